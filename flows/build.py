@@ -1,0 +1,73 @@
+"""Sources in, a dataset out."""
+
+import os
+from typing import Any
+
+from prefect import flow
+from prefect.futures import as_completed
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import opaque
+
+from syncdance.flows.reports.build import report_build
+from syncdance.flows.reports.meter import meter
+from syncdance.storage.catalog import checked_name
+from syncdance.storage.workspace import Workspace
+from syncdance.tasks import building
+from syncdance.tasks.commands.inventory import describe_with_sources
+from syncdance.tasks.dataset.job import Job, Outcome
+from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.prefect_task import announce
+from syncdance.tasks.sources.settings import SourceSettings
+from syncdance.tasks.sources.source import Setback, Source, address_of
+
+# The pose network fills every core by itself; a second source covers its gaps and downloads.
+_SOURCES_AT_ONCE = 2 + (os.cpu_count() or 1) // 8
+
+
+@flow(flow_run_name="build {name}", task_runner=ThreadPoolTaskRunner(max_workers=_SOURCES_AT_ONCE))
+def build(
+    sources: list[str],
+    name: str = "dance",
+    finding: SourceSettings = SourceSettings(),
+    settings: DatasetSettings = DatasetSettings(),
+) -> dict[str, Any]:
+    """Build a dataset. Work that an earlier run finished is not done again.
+
+    Args:
+        sources: Videos, folders, addresses, `search:WORDS`, lists, OpenPose folders or .npz files.
+        name: The dataset's name. Each build that changes it adds a version.
+        finding: Which sources to take, and how.
+        settings: How sources become clips.
+    """
+    workspace = Workspace.current()
+    found = building.list_sources(workspace, sources, finding)
+    job = Job.of(workspace, checked_name(name), finding, settings, found)
+    outcomes = _prepare(job, found)
+    dataset = building.assemble_dataset(opaque(job), opaque(outcomes))
+    report_build(dataset)
+    return describe_with_sources(dataset.entry)
+
+
+def _prepare(job: Job, found: list[Source | Setback]) -> list[Outcome]:
+    known = building.plan_work(opaque(job), opaque(found))
+    pending = [
+        one
+        for one, outcome in zip(found, known, strict=True)
+        if isinstance(one, Source) and not outcome
+    ]
+    downloads = {source.address for source in pending if job.needs_download(source)}
+    announce(f"{len(pending)} of {len(found)} sources need work")
+
+    prepared: dict[str, Outcome] = {}
+    with meter(f"Sources of {job.name}") as show:
+        for future in as_completed(
+            [building.prepare_source.submit(opaque(job), one) for one in pending]
+        ):
+            outcome = future.result()
+            prepared[outcome.source.address] = outcome
+            verdict = outcome.reason if isinstance(outcome, Setback) else "done"
+            announce(f"{len(prepared)}/{len(pending)} {outcome.source.address}: {verdict}")
+            show(len(prepared) / len(pending))
+    unlisted = [one for one in found if isinstance(one, Setback) and one.status == "failed"]
+    job.check_downloads([*unlisted, *(prepared[address] for address in sorted(downloads))])
+    return [outcome or prepared[address_of(one)] for one, outcome in zip(found, known, strict=True)]

@@ -1,0 +1,28 @@
+"""The whole DAG on material that we make ourselves."""
+
+from typing import Any
+
+from prefect import flow
+
+from syncdance.flows.run import run_stages
+from syncdance.models.settings import DEMO_MINUTES, TrainSettings
+from syncdance.storage.workspace import Workspace
+from syncdance.tasks.building import film_demo
+from syncdance.tasks.prefect_task import announce
+from syncdance.tasks.sources.settings import SourceSettings
+
+
+@flow(flow_run_name="demo")
+def demo(out: str = "demo.mp4", minutes: float = DEMO_MINUTES) -> dict[str, Any]:
+    """Film synthetic dancers, learn from the videos, and dance to a new song. Needs no network.
+
+    Args:
+        out: The file to write: .mp4, .npz or .parquet.
+        minutes: How long to train.
+    """
+    training = TrainSettings(minutes=minutes)
+    announce("Composing songs and filming dancers")
+    material = film_demo(Workspace.current())
+    return run_stages(
+        [str(material.sources)], str(material.song), out, "demo", SourceSettings(), training
+    )

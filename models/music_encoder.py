@@ -1,0 +1,86 @@
+"""Kim and Lee's music feature encoder (section IV-B-1)."""
+
+from dataclasses import dataclass
+
+import torch
+from einops import rearrange
+from torch import Tensor, nn
+
+from syncdance.models.attention import ChorusWindow
+from syncdance.models.batches import MusicBatch
+from syncdance.models.recordings import N_RHYTHM
+from syncdance.music_layout import CHROMA, MFCC, MFCC_DELTA, N_FEATURES, TEMPOGRAM
+
+
+@dataclass(frozen=True)
+class EncoderConfig:
+    width: int = 64
+    layers: int = 2
+    heads: int = 2
+    head_width: int = 32
+    feed_forward: int = 128
+    window: int = 100
+    chorus_frames: int = 60
+    dropout: float = 0.1
+    # Not in the paper: the place in the bar as an input, and whole kinds of feature hidden at
+    # random, without which a small dataset's songs are learnt by their timbre.
+    rhythm: bool = True
+    feature_dropout: float = 0.3
+
+
+def prenet(inputs: int, width: int, dropout: float) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(dropout),
+        nn.Linear(width, width), nn.ReLU(), nn.Dropout(dropout),
+    )  # fmt: skip
+
+
+class MusicEncoder(nn.Module):
+    def __init__(self, config: EncoderConfig) -> None:
+        super().__init__()
+        self.config = config
+        n_rhythm = N_RHYTHM if config.rhythm else 0
+        self.width = config.width + n_rhythm
+        self.prenet = prenet(N_FEATURES + n_rhythm, config.width, config.dropout)
+        self.layers = nn.ModuleList(_Layer(config) for _ in range(config.layers))
+
+    def forward(self, music: MusicBatch) -> Tensor:
+        """Normalised `music` to encodings [batch, frames, width]."""
+        n_frames = music.features.shape[1] - music.chorus_at.shape[1]
+        window = ChorusWindow(
+            n_frames, self.config.window // 2, music.chorus_at, music.chorus_valid
+        )
+        rhythm = music.rhythm if self.config.rhythm else music.rhythm[..., :0]
+        sequence = self.prenet(torch.cat([self._with_kinds_hidden(music.features), rhythm], -1))
+        for layer in self.layers:
+            sequence = layer(sequence, window)
+        return torch.cat([window.frames_of(sequence), rhythm[:, :n_frames]], -1)
+
+    def _with_kinds_hidden(self, features: Tensor) -> Tensor:
+        if not (self.training and self.config.feature_dropout):
+            return features
+        shown = features.new_ones(len(features), 1, N_FEATURES)
+        for kind in (MFCC, MFCC_DELTA, CHROMA, TEMPOGRAM):
+            shown[..., kind] = torch.rand_like(shown[..., :1]) >= self.config.feature_dropout
+        return features * shown
+
+
+class _Layer(nn.Module):
+    def __init__(self, config: EncoderConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.qkv = nn.Linear(config.width, 3 * config.heads * config.head_width)
+        self.out = nn.Linear(config.heads * config.head_width, config.width)
+        self.feed_forward = nn.Sequential(
+            nn.Linear(config.width, config.feed_forward),
+            nn.ReLU(),
+            nn.Linear(config.feed_forward, config.width),
+        )
+        self.attention_norm = nn.LayerNorm(config.width)
+        self.feed_forward_norm = nn.LayerNorm(config.width)
+
+    def forward(self, sequence: Tensor, window: ChorusWindow) -> Tensor:
+        qkv = rearrange(self.qkv(sequence), "b t (part h d) -> part b h t d", part=3, h=self.heads)
+        mixed = rearrange(window.attend(*qkv), "b h t d -> b t (h d)")
+        sequence = self.attention_norm(sequence + self.out(mixed))
+        return self.feed_forward_norm(sequence + self.feed_forward(sequence))

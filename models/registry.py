@@ -1,0 +1,33 @@
+"""The kinds of generator, and their weights as bytes that hold no code."""
+
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from syncdance.errors import SyncdanceError, require
+from syncdance.models.duet_gru import DuetGru
+from syncdance.models.generator import Generator
+
+GENERATORS: dict[str, type[Generator]] = {"duet-gru": DuetGru}
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise SyncdanceError(f"this machine has no device {name}; try cpu") from error
+    return device
+
+
+def weights_of(model: Generator) -> bytes:
+    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    return safetensors.torch.save(weights)
+
+
+def rebuild(kind: str, settings: dict[str, Any], weights: bytes) -> Generator:
+    require(kind in GENERATORS, f"this version knows no {kind} models; upgrade syncdance")
+    model = GENERATORS[kind].from_settings(settings)
+    model.load_state_dict(safetensors.torch.load(weights))
+    return model.eval()

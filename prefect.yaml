@@ -1,0 +1,31 @@
+# `syncdance serve` registers these. On a server of your own:
+#   prefect work-pool create syncdance --type process
+#   prefect --no-prompt deploy --all
+#   prefect worker start --pool syncdance
+name: syncdance
+
+# The flows come from the installed package, so a run needs no code copied to it.
+pull:
+  - prefect.deployments.steps.set_working_directory:
+      directory: .
+
+deployments:
+  - name: build
+    entrypoint: syncdance.flows.build:build
+    work_pool: &pool
+      name: syncdance
+  - name: train
+    entrypoint: syncdance.flows.train:train
+    work_pool: *pool
+  - name: evaluate
+    entrypoint: syncdance.flows.evaluate:evaluate
+    work_pool: *pool
+  - name: generate
+    entrypoint: syncdance.flows.generate:generate
+    work_pool: *pool
+  - name: run
+    entrypoint: syncdance.flows.run:run
+    work_pool: *pool
+  - name: demo
+    entrypoint: syncdance.flows.demo:demo
+    work_pool: *pool

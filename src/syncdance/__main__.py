@@ -1,0 +1,3 @@
+from syncdance.cli import main
+
+main()

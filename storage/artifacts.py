@@ -1,0 +1,99 @@
+"""What the stages make: files that never change, named after all that went into them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from syncdance.storage import schemas, tables
+from syncdance.storage.workspace import Workspace
+
+_SCHEMAS = {
+    "frames": schemas.FRAMES,
+    "poses": schemas.POSES,
+    "tracks": schemas.TRACKS,
+    "motion": schemas.MOTION,
+    "music": schemas.MUSIC,
+    "chorus": schemas.CHORUS,
+    "fingerprint": schemas.FINGERPRINT,
+    "alignment": schemas.ALIGNMENT,
+    "clips": schemas.CLIPS,
+    "scores": schemas.SCORES,
+}
+_OTHER_SUFFIXES = {"audio": ".flac", "review": ".jpg"}
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A reference to a stage's result, whether or not it has been made yet."""
+
+    workspace: Workspace
+    kind: str
+    key: str
+
+    @classmethod
+    def at(cls, workspace: Workspace, place: str) -> Self:
+        path = PurePosixPath(place)
+        return cls(workspace, path.parent.name, path.stem)
+
+    @property
+    def place(self) -> str:
+        return f"artifacts/{self.kind}/{self.key}{_OTHER_SUFFIXES.get(self.kind, '.parquet')}"
+
+    def sibling(self, kind: str) -> "Artifact":
+        """Another result of the same stage."""
+        return Artifact(self.workspace, kind, self.key)
+
+    def exists(self) -> bool:
+        return self.workspace.exists(self.place)
+
+    def write(self, columns: Mapping[str, Any], **notes: object) -> None:
+        self.write_bytes(
+            tables.to_parquet(tables.from_columns(_SCHEMAS[self.kind], columns, **notes))
+        )
+
+    def read(self, names: Sequence[str] | None = None) -> tables.Columns:
+        return tables.to_columns(tables.read_table(self.workspace, self.place, names))
+
+    def rows(self) -> list[dict[str, Any]]:
+        return tables.read_table(self.workspace, self.place).to_pylist()
+
+    def notes(self) -> dict[str, Any]:
+        return tables.notes_of(tables.read_table(self.workspace, self.place, []))
+
+    def write_bytes(self, content: bytes) -> None:
+        self.workspace.write(self.place, content)
+
+    def read_bytes(self) -> bytes:
+        return self.workspace.read(self.place)
+
+    def reject(self, reason: str) -> None:
+        """Record that this cannot be made from its inputs, so that nobody tries again."""
+        self.workspace.write(self._rejection_place, reason.encode())
+
+    def rejection(self) -> str | None:
+        if not self.workspace.exists(self._rejection_place):
+            return None
+        return self.workspace.read(self._rejection_place).decode()
+
+    @property
+    def _rejection_place(self) -> str:
+        return f"artifacts/{self.kind}/{self.key}.rejected"
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A user's file or folder, or a download in `workspace`, known by the digest of its content."""
+
+    location: str
+    key: str
+    workspace: Workspace | None = None
+
+    @contextmanager
+    def local(self) -> Iterator[Path]:
+        if self.workspace is None:
+            yield Path(self.location)
+        else:
+            with self.workspace.local_file(self.location) as path:
+                yield path

@@ -1,0 +1,107 @@
+"""Named, versioned folders: `datasets/NAME/3/` and `models/NAME/1/`.
+
+A version's manifest is written last, so a folder without one does not count.
+"""
+
+import itertools
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from syncdance.errors import SyncdanceError, require
+from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.workspace import Workspace
+
+Kind = Literal["dataset", "model"]
+_MANIFEST = "manifest.json"
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+
+
+def checked_name(name: str) -> str:
+    # macOS and Linux spell Korean and accented names differently.
+    name = unicodedata.normalize("NFC", name)
+    require(
+        _NAME.fullmatch(name),
+        f"{name!r} cannot be a name: use up to 64 letters, digits, dots, dashes and underscores",
+    )
+    return name
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One version of a dataset or a model."""
+
+    workspace: Workspace
+    kind: Kind
+    name: str
+    version: int
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def folder(self) -> str:
+        return f"{self.kind}s/{self.name}/{self.version}"
+
+    def place(self, file: str) -> str:
+        return f"{self.folder}/{file}"
+
+    def manifest(self) -> dict[str, Any]:
+        manifest = json.loads(self.workspace.read(self.place(_MANIFEST)))
+        check_format(manifest["format"], f"the {self.kind} {self}")
+        return manifest
+
+
+@dataclass(frozen=True)
+class Catalog:
+    workspace: Workspace
+    kind: Kind
+
+    def publish(self, name: str, files: Mapping[str, bytes], manifest: Mapping[str, Any]) -> Entry:
+        """Store the next version of `name`. Earlier ones stay as they are."""
+        entry = self._claim(checked_name(name))
+        for file, content in files.items():
+            self.workspace.write(entry.place(file), content)
+        stamp = {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")}
+        text = json.dumps({**stamp, **manifest}, indent=2, ensure_ascii=False)
+        self.workspace.write(entry.place(_MANIFEST), text.encode())
+        return entry
+
+    def entries(self) -> list[Entry]:
+        """Every version of every name."""
+        names = self.workspace.names_in(f"{self.kind}s")
+        return [entry for name in names if _NAME.fullmatch(name) for entry in self.versions(name)]
+
+    def versions(self, name: str) -> list[Entry]:
+        """The finished versions of `name`, oldest first."""
+        name = checked_name(name)
+        entries = (Entry(self.workspace, self.kind, name, number) for number in self._claimed(name))
+        return [entry for entry in entries if self.workspace.exists(entry.place(_MANIFEST))]
+
+    def lookup(self, reference: str) -> Entry | None:
+        """`NAME@VERSION`, or the newest version of `NAME`."""
+        name, _, version = reference.partition("@")
+        matches = [entry for entry in self.versions(name) if version in ("", str(entry.version))]
+        return matches[-1] if matches else None
+
+    def find(self, reference: str) -> Entry:
+        if entry := self.lookup(reference):
+            return entry
+        newest = ", ".join({entry.name: str(entry) for entry in self.entries()}.values())
+        command = "build" if self.kind == "dataset" else "train"
+        remedy = f"the workspace has {newest}" if newest else f"make one with `syncdance {command}`"
+        raise SyncdanceError(f"there is no {self.kind} named {reference}; {remedy}")
+
+    def _claimed(self, name: str) -> list[int]:
+        found = self.workspace.names_in(f"{self.kind}s/{name}")
+        return sorted(int(number) for number in found if number.isdecimal())
+
+    def _claim(self, name: str) -> Entry:
+        """A version number that no run beside this one can take."""
+        numbers = itertools.count(max(self._claimed(name), default=0) + 1)
+        entries = (Entry(self.workspace, self.kind, name, number) for number in numbers)
+        return next(entry for entry in entries if self.workspace.claim(entry.place(".claim")))

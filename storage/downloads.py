@@ -1,0 +1,52 @@
+"""Downloaded videos, and what each playlist has ever held."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from syncdance.storage.artifacts import InputFile
+from syncdance.storage.keys import content_digest, digest
+from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Downloads:
+    """Files are named by digests alone, since titles and ids are strangers' text."""
+
+    workspace: Workspace
+
+    def find(self, address: str) -> tuple[InputFile, dict[str, Any]] | None:
+        """The video from `address`, and the facts that were stored with it."""
+        record = self._read("addresses", address)
+        if record is None or not self.workspace.exists(place := self._video(record["content"])):
+            return None
+        return InputFile(place, record["content"], self.workspace), record["facts"]
+
+    def add(self, address: str, file: Path, facts: dict[str, Any]) -> InputFile:
+        content = content_digest(file)
+        self.workspace.copy_in(file, self._video(content))
+        self._write("addresses", address, {"content": content, "facts": facts})
+        return InputFile(self._video(content), content, self.workspace)
+
+    def entries_of(self, playlist: str) -> list[str]:
+        record = self._read("playlists", playlist)
+        return record["entries"] if record else []
+
+    def remember_entries(self, playlist: str, entries: list[str]) -> None:
+        self._write("playlists", playlist, {"entries": entries})
+
+    def _video(self, content: str) -> str:
+        return f"downloads/videos/{content}"
+
+    def _read(self, folder: str, address: str) -> dict[str, Any] | None:
+        if not self.workspace.exists(place := f"downloads/{folder}/{digest(address)}.json"):
+            return None
+        record = json.loads(self.workspace.read(place))
+        check_format(record["format"], place)
+        return record
+
+    def _write(self, folder: str, address: str, record: dict[str, Any]) -> None:
+        text = json.dumps({"format": FORMAT, "address": address, **record}, indent=2)
+        self.workspace.write(f"downloads/{folder}/{digest(address)}.json", text.encode())

@@ -1,0 +1,69 @@
+"""A model: one folder of weights, settings, normalisation and lineage."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from syncdance.errors import require
+from syncdance.storage import schemas, tables
+from syncdance.storage.catalog import Catalog, Entry
+from syncdance.storage.keys import bytes_digest
+from syncdance.storage.workspace import Workspace
+
+_WEIGHTS, _LOSSES = "weights.safetensors", "losses.parquet"
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    entry: Entry
+
+    @classmethod
+    def find(cls, workspace: Workspace, reference: str | None) -> Self:
+        """Without a `reference`, the model that was trained last."""
+        catalog = Catalog(workspace, "model")
+        if reference:
+            return cls(catalog.find(reference))
+        entries = catalog.entries()
+        require(
+            entries, "there is no model yet; make one with `syncdance train` or `syncdance demo`"
+        )
+        return cls(max(entries, key=lambda entry: (entry.manifest()["created"], entry.version)))
+
+    @classmethod
+    def publish(
+        cls,
+        workspace: Workspace,
+        name: str,
+        weights: bytes,
+        losses: Mapping[str, Any],
+        manifest: Mapping[str, Any],
+    ) -> Self:
+        files = {
+            _WEIGHTS: weights,
+            _LOSSES: tables.to_parquet(tables.from_columns(schemas.LOSSES, losses)),
+        }
+        return cls(
+            Catalog(workspace, "model").publish(
+                name, files, {**manifest, "key": bytes_digest(weights)}
+            )
+        )
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return self.entry.manifest()
+
+    @property
+    def key(self) -> str:
+        return self.manifest["key"]
+
+    def weights(self) -> bytes:
+        weights = self.entry.workspace.read(self.entry.place(_WEIGHTS))
+        require(
+            bytes_digest(weights) == self.key,
+            f"the weights of {self.entry} are damaged; train it again",
+        )
+        return weights
+
+    def losses(self) -> tables.Columns:
+        return tables.to_columns(tables.read_table(self.entry.workspace, self.entry.place(_LOSSES)))

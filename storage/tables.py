@@ -1,0 +1,65 @@
+"""Parquet tables as named NumPy arrays, checked against their schema."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from syncdance.storage.format import check_format
+from syncdance.storage.workspace import Workspace
+
+Columns = dict[str, np.ndarray]
+
+
+def from_columns(schema: pa.Schema, columns: Mapping[str, Any], **notes: object) -> pa.Table:
+    """`notes` are facts about the whole table, which go into its footer."""
+    if set(columns) != set(schema.names):
+        raise ValueError(f"expected the columns {schema.names}, not {list(columns)}")
+    arrays = [_to_arrow(field, columns[field.name]) for field in schema]
+    footer = {**schema.metadata, b"notes": json.dumps(notes)}
+    return pa.Table.from_arrays(arrays, schema=schema.with_metadata(footer))
+
+
+def to_parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_page_checksum=True)
+    return sink.getvalue().to_pybytes()
+
+
+def read_table(workspace: Workspace, place: str, names: Sequence[str] | None = None) -> pa.Table:
+    content = pa.BufferReader(workspace.read(place))
+    table = pq.ParquetFile(content, page_checksum_verification=True).read(names)
+    check_format(int(table.schema.metadata[b"format"]), place)
+    return table
+
+
+def to_columns(table: pa.Table) -> Columns:
+    return {field.name: _to_numpy(field, table[field.name]) for field in table.schema}
+
+
+def notes_of(table: pa.Table) -> dict[str, Any]:
+    return json.loads(table.schema.metadata[b"notes"])
+
+
+def _shape(field: pa.Field) -> tuple[int, ...] | None:
+    return tuple(json.loads(field.metadata[b"shape"])) if b"shape" in field.metadata else None
+
+
+def _to_arrow(field: pa.Field, values: Any) -> pa.Array:
+    shape = _shape(field)
+    if shape is None:
+        return pa.array(values, field.type)
+    if values.shape[1:] != shape:
+        raise ValueError(f"each {field.name} must have the shape {shape}, not {values.shape[1:]}")
+    flat = pa.array(values.ravel(), field.type.value_type)
+    return pa.FixedSizeListArray.from_arrays(flat, type=field.type)
+
+
+def _to_numpy(field: pa.Field, column: pa.ChunkedArray) -> np.ndarray:
+    values, shape = column.combine_chunks(), _shape(field)
+    if shape is None:
+        return values.to_numpy(zero_copy_only=False)
+    return values.flatten().to_numpy(zero_copy_only=False).reshape(-1, *shape)

@@ -1,0 +1,18 @@
+"""`chorus`."""
+
+from pathlib import Path
+from typing import Any
+
+from syncdance.storage.workspace import Workspace
+from syncdance.tasks.commands.single import hear_song
+from syncdance.tasks.music.chorus import chorus_spans
+
+
+def find_chorus(workspace: Workspace, song: Path) -> dict[str, Any]:
+    plan = hear_song(workspace, song)
+    chorus = plan["chorus"].read()
+    spans = chorus_spans(chorus["is_chorus"], plan["music"].notes()["seconds"])
+    return {
+        "spans": [list(span) for span in spans],
+        "curve": chorus["score"].astype(float).round(4).tolist(),
+    }

@@ -1,0 +1,80 @@
+"""Finding uploads that were stretched or squeezed, and by how much.
+
+Each cue is the logarithm of a width over a height, so a stretch moves them all alike. Build and
+dancing style move them too, which is why small differences are left alone.
+"""
+
+import numpy as np
+
+from syncdance import skeleton as joint
+from syncdance.body import apparent_size
+from syncdance.clock import FPS
+from syncdance.tasks.motion.casting import DANCER, is_whole
+from syncdance.tasks.motion.staging import Motion
+
+# Shoulders, hips and a level upper arm, each in torsos, then that arm over an upright one.
+_HUMAN = np.log([0.58, 0.4, 0.54, 1.0])
+_SPREAD = np.array([0.14, 0.1, 0.09, 0.07])  # among unstretched videos
+_HUMAN_VOTES = 3  # sources' worth of trust in `_HUMAN`, for datasets too small to have a mean
+SMALLEST_STRETCH = 1.22
+_MIN_FRAMES = FPS
+
+
+def measure_proportions(motion: Motion) -> np.ndarray:
+    """The cues [4] of a source's dancers; NaN for any that they never show soundly."""
+    poses = []
+    for rows in motion.tracks().values():
+        if motion.role[rows.start] == DANCER:
+            joints = motion.stage[rows]
+            height = apparent_size(joints * np.array([0, 1], np.float32))
+            # Only a whole, upright body has a height to measure by.
+            torso = joints[:, joint.MID_HIP, 1] - joints[:, joint.NECK, 1]
+            sound = is_whole(joints) & (torso > 0.6 * height) & (height > 0)
+            measured = np.where(motion.observed[rows][..., None], joints, np.nan)
+            poses.append(measured[sound] / height[sound, None, None])
+    if not poses:
+        return np.full(len(_HUMAN), np.nan)
+    pose = np.concatenate(poses)
+
+    # High percentiles: whatever turns toward the camera looks shorter, and nothing looks longer.
+    shoulders = _high(abs(pose[:, joint.R_SHOULDER, 0] - pose[:, joint.L_SHOULDER, 0]))
+    hips = _high(abs(pose[:, joint.R_HIP, 0] - pose[:, joint.L_HIP, 0]))
+    across, down = (
+        abs(joint.bone_vectors(pose)[:, joint.bone_to(joint.R_ELBOW, joint.L_ELBOW)])
+        .reshape(-1, 2)
+        .T
+    )
+    upright_arm = _high(down, 95)
+    arm = upright_arm if upright_arm > 0.44 else np.nan  # shorter, the arms never hang
+    rise = down / np.nan_to_num(arm, nan=np.exp(_HUMAN[2]))
+    level_arm = _high(across[rise < 0.6] / np.sqrt(1 - rise[rise < 0.6] ** 2))
+    return np.log(np.maximum([shoulders, hips, level_arm, level_arm / arm], 1e-3))
+
+
+def stretches(proportions: np.ndarray) -> np.ndarray:
+    """How much wider than the dataset's mean each source of `proportions` [sources, 4] is shown.
+
+    Exactly 1 unless the cues agree on more than `SMALLEST_STRETCH`, either way.
+    """
+    stretch = _log_stretch(proportions - _HUMAN)
+    for _ in range(2):
+        # The mean is taken over the sources that look unstretched.
+        plain = np.concatenate([proportions[stretch == 0], np.tile(_HUMAN, (_HUMAN_VOTES, 1))])
+        stretch = _log_stretch(proportions - np.nanmean(plain, 0))
+    return np.exp(stretch)
+
+
+def _log_stretch(deviations: np.ndarray) -> np.ndarray:
+    known = np.isfinite(deviations)
+    weights = known / _SPREAD**2
+    estimate = np.nansum(deviations * weights, -1) / weights.sum(-1).clip(1e-9)
+    doubt = 1 / np.sqrt(weights.sum(-1).clip(1e-9))
+    # Someone in profile has narrow shoulders too, but their arms are as long as anyone's.
+    agreed = (~known | (deviations * np.sign(estimate)[:, None] > 0.05)).all(-1)
+    clear = abs(estimate) > np.maximum(np.log(SMALLEST_STRETCH), 3 * doubt)
+    return np.where(agreed & clear, estimate, 0)
+
+
+def _high(values: np.ndarray, percentile: float = 90) -> float:
+    values = values[np.isfinite(values)]
+    return float(np.percentile(values, percentile)) if len(values) >= _MIN_FRAMES else np.nan

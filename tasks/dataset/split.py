@@ -1,0 +1,85 @@
+"""Dividing sources between training, validation and test, never through a song."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from syncdance.storage.keys import digest
+
+TRAIN = "train"
+MEDLEY = "medley"  # shares music with two sides, and so may join neither
+_MIN_SONGS = {"test": 2, "validation": 5}
+
+
+@dataclass(frozen=True)
+class Member:
+    content: str
+    kept_s: float
+    duet_s: float
+    side: str = ""  # fixed by a list or by an earlier version
+
+
+def songs_of(n_members: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The groups of members that `links` connect."""
+    group = {index: [index] for index in range(n_members)}
+    for first, second in links:
+        if group[first] is not group[second]:
+            merged = group[first] + group[second]
+            group.update(dict.fromkeys(merged, merged))
+    return sorted(sorted(members) for members in {id(one): one for one in group.values()}.values())
+
+
+def assign_sides(
+    members: Sequence[Member], links: Sequence[tuple[int, int]], shares: Mapping[str, float]
+) -> list[str]:
+    """Each member's side. `links` join members with music in common; `shares` are held out."""
+    sides = [member.side for member in members]
+    _spread(sides, links)
+
+    def total(group: Iterable[int], duets: bool = False) -> float:
+        return sum(members[index].duet_s if duets else members[index].kept_s for index in group)
+
+    everyone = range(len(members))
+    songs = songs_of(len(members), links)
+    free = [song for song in songs if not any(sides[index] for index in song)]
+    free.sort(key=lambda song: min(digest(members[index].content) for index in song))
+    for index in (index for song in free for index in song):
+        sides[index] = TRAIN
+    trainable = total((index for index in everyone if sides[index] == TRAIN), duets=True)
+    spare = trainable / 2  # duet time that may be held out, for training needs it more
+
+    for side, share in shares.items():
+        held = total(index for index in everyone if sides[index] == side)
+        wanted = share * total(everyone)
+        candidates = [song for song in free if sides[song[0]] == TRAIN]
+        if not held and len(songs) >= _MIN_SONGS[side]:
+            # One song may be all that a side gets, so it should be a duet of a fitting length.
+            fitting = [song for song in candidates if total(song, duets=True) <= spare]
+            fitting.sort(key=lambda song: (not total(song, duets=True), total(song) > 2 * wanted))
+            candidates = fitting
+        elif not held:
+            continue
+        for song in candidates:
+            leaves_training = sum(side == TRAIN for side in sides) > len(song)
+            fits = not held or held + total(song) / 2 <= wanted
+            if fits and leaves_training and total(song, duets=True) <= spare:
+                held, spare = held + total(song), spare - total(song, duets=True)
+                for index in song:
+                    sides[index] = side
+    return [side or TRAIN for side in sides]
+
+
+def _spread(sides: list[str], links: Sequence[tuple[int, int]]) -> None:
+    """Give members without a side that of the members whose music they share."""
+    neighbours = defaultdict(set)
+    for first, second in links:
+        neighbours[first].add(second)
+        neighbours[second].add(first)
+    waiting = deque(index for index, side in enumerate(sides) if side)
+    while waiting:
+        for index in sorted(neighbours[waiting.popleft()]):
+            if not sides[index]:
+                beside = {sides[other] for other in neighbours[index]} - {"", MEDLEY}
+                sides[index] = beside.pop() if len(beside) == 1 else MEDLEY
+                if sides[index] != MEDLEY:
+                    waiting.append(index)

@@ -1,0 +1,68 @@
+"""Filming synthetic dancers as real video files."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from syncdance.storage.atomic import atomic_path
+from syncdance.tasks.demo.songs import RATE, Song, synthesise
+from syncdance.tasks.pose.choice import SYNTHETIC_FOOTAGE_MARK
+from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figure
+from syncdance.tasks.video.encode import write_video
+from syncdance.tasks.video.probe import probe
+
+WIDTH, HEIGHT = 640, 360
+# Sides have their own colours, which is what lets so small a pose network tell them apart.
+_RIGHT_SIDE, _LEFT_SIDE = (50, 110, 235), (225, 160, 60)
+
+
+@dataclass(frozen=True)
+class Studio:
+    """A room and a fixed camera, drawn from a seed."""
+
+    seed: int
+
+    @property
+    def torso_px(self) -> float:
+        return float(np.random.default_rng([self.seed, 0]).uniform(56, 64))
+
+    def project(self, joints: np.ndarray) -> np.ndarray:
+        """Joints [..., 2] in torsos to pixels."""
+        return joints * self.torso_px + (WIDTH / 2, 0.88 * HEIGHT)
+
+    def backdrop(self) -> np.ndarray:
+        random = np.random.default_rng([self.seed, 1])
+        room = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+        room[:] = random.integers(25, 70, 3)
+        for left in random.integers(0, WIDTH, 7):
+            top, width = random.integers(10, 120), random.integers(20, 70)
+            room[top : top + 2 * width, left : left + width] = random.integers(30, 90, 3)
+        room[round(0.75 * HEIGHT) :] = random.integers(45, 95, 3)
+        return room
+
+    def shoot(self, joints_px: np.ndarray) -> Iterator[np.ndarray]:
+        """Frames of `joints_px` [frames, dancers, 15, 2]. A dancer with NaN joints is absent."""
+        room = self.backdrop()
+        for poses in joints_px:
+            frame = room.copy()
+            for dancer, pose in enumerate(poses):
+                if np.isfinite(pose).all():
+                    outfit = Outfit(dancer_colour(self.seed + dancer), _RIGHT_SIDE, _LEFT_SIDE)
+                    draw_figure(frame, pose, self.torso_px, outfit)
+            yield frame
+
+
+def record(song: Song, out: Path) -> None:
+    with atomic_path(out) as draft:
+        soundfile.write(draft, synthesise(song), RATE)
+
+
+def film(song: Song, frames: Iterator[np.ndarray], out: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder, atomic_path(out) as draft:
+        soundtrack = Path(folder) / "song.wav"
+        record(song, soundtrack)
+        write_video(frames, draft, probe(soundtrack), comment=SYNTHETIC_FOOTAGE_MARK)

@@ -1,0 +1,123 @@
+"""Who among a shot's people is dancing, and who leads."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+
+from syncdance import skeleton as joint
+from syncdance.body import interpolate_gaps
+from syncdance.clock import FPS
+from syncdance.tasks.motion.refining import Track
+
+DANCER = "dancer"
+# Mean joint speed about the hips, in torsos a second. Standing and gesturing stay below it.
+MIN_LIVELINESS = 0.2
+_MIN_SHARE_OF_LIVELIEST = 0.35
+_MIN_SHARE_OF_SIZE = 0.5
+_MIN_SHARED_FRAMES = FPS
+
+
+def is_whole(joints: np.ndarray) -> np.ndarray:
+    """[..., 15, 2] to [...]."""
+    return np.isfinite(joints).all((-1, -2))
+
+
+def liveliness(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Mean joint speed about the hips over the 3 s round each frame of [frames, 15, 2]."""
+    if len(joints) < 2:
+        return np.zeros(len(joints))
+    shape = np.nan_to_num(interpolate_gaps(_shape(joints, size)))
+    velocity = np.gradient(gaussian_filter1d(shape, 1.5, axis=0, mode="nearest"), axis=0) * FPS
+    return uniform_filter1d(np.linalg.norm(velocity, axis=-1).mean(-1), 3 * FPS, mode="reflect")
+
+
+def cast(tracks: list[Track]) -> list[str]:
+    """Each track's role: a dancer, or the reason that it stays out of training."""
+    whole = [is_whole(track.joints) for track in tracks]
+    lively = [
+        float(np.mean(liveliness(track.joints, track.size)[seen])) if seen.any() else 0.0
+        for track, seen in zip(tracks, whole, strict=True)
+    ]
+    # The shot is about whoever dances largest, longest and most.
+    presence = [
+        seen.sum() * np.median(track.size) ** 2 * pace
+        for track, seen, pace in zip(tracks, whole, lively, strict=True)
+    ]
+    main = int(np.argmax(presence))
+
+    def role(index: int) -> str:
+        if not whole[index].any():
+            return "partly in view"
+        if _is_far_or_inset(tracks[index], tracks[main]):
+            return "distant or inset"
+        if lively[index] < _MIN_SHARE_OF_LIVELIEST * lively[main]:
+            return "onlooker"
+        if any(_reflects(tracks[index], other) for other in tracks):
+            return "reflection"
+        return DANCER
+
+    return [role(index) for index in range(len(tracks))]
+
+
+def prominence(hips_x: np.ndarray, sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """How central, near and well seen each dancer is, from 0 to 1. The highest leads.
+
+    All are [dancers, frames]; `seen` is the share of joints that were measured.
+    """
+    middle = (np.fmin.reduce(hips_x) + np.fmax.reduce(hips_x)) / 2
+    largest = np.fmax.reduce(sizes)
+    central = 1 / (1 + 0.3 * abs(hips_x - middle) / largest)
+    return np.nan_to_num(central * seen * sizes / largest)
+
+
+def ranking(tracks: list[Track], roles: list[str]) -> np.ndarray:
+    """The order of one shot's `tracks`: dancers first, the most prominent before the rest."""
+    start, stop = min(t.start for t in tracks), max(t.frames[-1] for t in tracks) + 1
+    hips_x, sizes, seen = np.full((3, len(tracks), stop - start), np.nan)
+    dancing = np.equal(roles, DANCER)
+    for index, track in enumerate(tracks):
+        if dancing[index] or not dancing.any():
+            columns = track.frames - start
+            hips_x[index, columns] = track.joints[:, joint.MID_HIP, 0]
+            sizes[index, columns] = track.size
+            seen[index, columns] = track.observed.mean(-1)
+    return np.lexsort((-prominence(hips_x, sizes, seen).sum(-1), ~dancing))
+
+
+def _shape(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
+    return (joints - joints[:, [joint.MID_HIP]]) / size[:, None, None]
+
+
+def _together(track: Track, other: Track) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of each track in the frames where both are whole."""
+    _, mine, theirs = np.intersect1d(track.frames, other.frames, True, True)
+    both = is_whole(track.joints[mine]) & is_whole(other.joints[theirs])
+    return mine[both], theirs[both]
+
+
+def _is_far_or_inset(track: Track, main: Track) -> bool:
+    if np.median(track.size) < _MIN_SHARE_OF_SIZE * np.median(main.size):
+        return True
+    mine, theirs = _together(track, main)
+    feet = track.joints[mine][:, joint.ANKLES, 1].max(-1)
+    # Nobody on the same floor has their feet above the main dancer's head.
+    return bool(len(mine)) and np.mean(feet < main.joints[theirs, joint.NOSE, 1]) > 0.8
+
+
+def _reflects(track: Track, other: Track) -> bool:
+    """Whether `track` is `other` in a mirror: farther away, with left and right exchanged, and
+    closer to their every move than a person gets. A partner in mirror image stands as near."""
+    mine, theirs = _together(track, other)
+    if len(mine) < max(_MIN_SHARED_FRAMES, is_whole(track.joints).sum() / 2):
+        return False
+    if np.median(track.size[mine] / other.size[theirs]) > 0.86:
+        return False
+    copy = _shape(track.joints[mine], track.size[mine])
+    original = _shape(other.joints[theirs], other.size[theirs])
+    copy, original = copy - copy.mean(0), original - original.mean(0)
+
+    def miss(expected: np.ndarray) -> float:
+        return float(np.abs(copy - expected).mean() / (np.abs(original).mean() + 1e-9))
+
+    # A mirror behind the dancer shows their back; one beside them reverses the picture.
+    in_mirror = min(miss(original[:, joint.MIRROR]), miss(joint.mirrored(original)))
+    return in_mirror < 0.45 and in_mirror < miss(original)

@@ -1,0 +1,68 @@
+"""Chorus detection: the loud passage that returns."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+from syncdance.clock import FPS, long_runs, runs
+from syncdance.music_layout import CHROMA, MFCC
+
+_STEPS_PER_SECOND = 3
+_PHRASE = 7 * _STEPS_PER_SECOND  # how long two passages must agree
+_MIN_LAG = 12 * _STEPS_PER_SECOND  # a nearer repeat is a riff within one section
+_MAX_LAG = 240 * _STEPS_PER_SECOND  # keeps the cost linear, and a long mix's songs apart
+_SMOOTHING_S, _MIN_CHORUS_S = 5, 4
+_THRESHOLD = 0.6
+# Less variation than this is no evidence: a steady loop has no chorus, however it is scaled.
+_MIN_LEVEL_SPREAD_DB, _MIN_REPETITION_SPREAD = 1.0, 0.08
+_FULL_CONTRAST = 1.5
+
+
+def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of the chorus table, a row a second, from the music table's."""
+    power = _pooled(10 ** (level_db[:, None] / 10), FPS // _STEPS_PER_SECOND)[:, 0]
+    loudness = 10 * np.log10(uniform_filter1d(power, 2 * _STEPS_PER_SECOND, mode="nearest") + 1e-12)
+    steps = _pooled(features, FPS // _STEPS_PER_SECOND)
+    evidence = _standard(loudness, _MIN_LEVEL_SPREAD_DB) + _standard(
+        _repetition(steps), _MIN_REPETITION_SPREAD
+    )
+    curve = uniform_filter1d(_pooled(evidence[:, None], _STEPS_PER_SECOND)[:, 0], _SMOOTHING_S)
+    # Scaled from a low percentile, since a fade-out would otherwise make all the rest a chorus.
+    low = np.percentile(curve, 10)
+    score = ((curve - low) / max(curve.max() - low, _FULL_CONTRAST)).clip(0, 1)
+    return {"score": score, "is_chorus": long_runs(score > _THRESHOLD, _MIN_CHORUS_S)}
+
+
+def chorus_spans(is_chorus: np.ndarray, duration_s: float) -> list[tuple[float, float]]:
+    return [(float(start), min(float(stop), duration_s)) for start, stop in runs(is_chorus)]
+
+
+def _repetition(features: np.ndarray) -> np.ndarray:
+    """How well the phrase round each step of `features` [steps, 437] recurs elsewhere [steps]."""
+    # The first MFCC is loudness, which has its own vote.
+    parts = [features[:, CHROMA], features[:, MFCC][:, 1:]]
+    parts = [_unit((part - part.mean(0)) / (part.std(0) + 1e-6)) for part in parts]
+    sound = np.concatenate(parts, 1) / np.sqrt(len(parts))
+
+    best = np.zeros(len(sound))
+    for lag in range(_MIN_LAG, min(_MAX_LAG, len(sound) - _PHRASE)):
+        alike = np.einsum("sd,sd->s", sound[lag:], sound[:-lag])
+        phrase = uniform_filter1d(alike, _PHRASE, mode="constant")
+        best[lag:] = np.maximum(best[lag:], phrase)
+        best[:-lag] = np.maximum(best[:-lag], phrase)
+    # Averaging over a phrase wears its ends away; this gives them back.
+    return maximum_filter1d(best, _PHRASE // 3)
+
+
+def _standard(values: np.ndarray, min_spread: float) -> np.ndarray:
+    low, middle, high = np.percentile(values, [16, 50, 84])
+    return ((values - middle) / max((high - low) / 2, min_spread)).clip(-2, 2)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
+
+
+def _pooled(values: np.ndarray, size: int) -> np.ndarray:
+    """Means over each `size` rows of `values` [rows, columns]; the last may cover fewer."""
+    starts = np.arange(0, len(values), size)
+    return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None]

@@ -1,0 +1,30 @@
+"""Running a pose network that is written in torch."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from syncdance.tasks.pose.decoder import N_PARTS
+
+N_HEAT_MAPS = N_PARTS + 1
+
+
+class TorchPose:
+    """`network` takes BGR bytes [batch, height, width, 3] to heat maps, then fields [batch, 57, h, w]."""
+
+    parallel_frames = 1  # torch spreads each frame over the cores itself
+
+    def __init__(self, network: nn.Module, input_area: int) -> None:
+        self.input_area = input_area
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._network = network.eval().to(self._device)
+
+    @torch.inference_mode()
+    def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        maps = (
+            self._network(torch.tensor(image, device=self._device)[None])[0]
+            .contiguous()
+            .cpu()
+            .numpy()
+        )
+        return maps[:N_HEAT_MAPS], maps[N_HEAT_MAPS:]

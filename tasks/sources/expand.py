@@ -1,0 +1,93 @@
+"""From what a user names to single sources: folders walked, lists read, playlists listed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from syncdance.errors import SyncdanceError, require
+from syncdance.storage.workspace import Workspace
+from syncdance.tasks.sources import local
+from syncdance.tasks.sources.names import check_address, check_names, is_web_address
+from syncdance.tasks.sources.settings import SourceSettings
+from syncdance.tasks.sources.source import Setback, Source, address_of
+from syncdance.tasks.sources.spreadsheet import read_rows, read_text
+
+_LIST_SUFFIXES = {".txt", ".csv", ".tsv", ".list"}
+_LABELS = ("song", "genre", "split", "music")
+_SPLITS = {
+    "": "", "train": "train", "training": "train", "test": "test", "testing": "test",
+    "validation": "validation", "valid": "validation", "val": "validation", "dev": "validation",
+}  # fmt: skip
+
+
+def expand(
+    workspace: Workspace, given: Sequence[str], settings: SourceSettings
+) -> list[Source | Setback]:
+    """Each source once, in the order given."""
+    check_names(given)
+    named = [source for text in given for source in _unlisted(resolve(text, Path()), within=())]
+    found: dict[str, Source | Setback] = {}
+    for source in named:
+        for entry in _entries(workspace, source, settings):
+            found.setdefault(address_of(entry), entry)
+    require(found, f"found no videos or keypoints in {', '.join(given)}")
+    return list(found.values())
+
+
+def resolve(text: str, folder: Path) -> Source:
+    """The source that `text` names in a file that lies in `folder`."""
+    if is_web_address(text):
+        check_address(text)
+        return Source(text, on_web=True)
+    path = folder / Path(text).expanduser()
+    # A list written on Windows.
+    path = path if path.exists() else folder / text.replace("\\", "/")
+    # The last part stays unresolved: a link's music lies beside the link.
+    return Source(str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name))
+
+
+def _unlisted(source: Source, within: tuple[Path, ...]) -> Iterator[Source]:
+    """`source`, or what it lists."""
+    path = Path(source.address)
+    if source.on_web or path.suffix.lower() not in _LIST_SUFFIXES or path.is_dir():
+        yield source
+        return
+    require(path not in within, f"the list {path} includes itself")
+    for listed in _read_list(path):
+        labels = {name: getattr(listed, name) or getattr(source, name) for name in _LABELS}
+        yield from _unlisted(replace(listed, **labels), (*within, path))
+
+
+def _read_list(path: Path) -> Iterator[Source]:
+    rows = read_rows(path, required=["source"])
+    if rows is None:
+        if path.suffix.lower() in (".csv", ".tsv"):
+            raise SyncdanceError(f"{path} has no column named source; add a header row")
+        lines = (line.strip() for line in read_text(path).splitlines())
+        rows = [("", {"source": line.strip('"')}) for line in lines if line and line[0] != "#"]
+    sides: dict[str, str] = {}
+    for place, row in rows:
+        require(row.get("source"), f"{place} has no source")
+        source = resolve(row["source"], path.parent)
+        song, split, music = row.get("song", ""), row.get("split", ""), row.get("music", "")
+        require(split.lower() in _SPLITS, f"{place}: {split!r} is not train, validation or test")
+        split = _SPLITS[split.lower()]
+        for name in filter(None, (source.address, song.casefold()) if split else ()):
+            require(
+                sides.setdefault(name, split) == split, f"{place} puts {name} in a second split"
+            )
+        require(not is_web_address(music), f"{place}: music must be a file, not an address")
+        music = music and resolve(music, path.parent).address
+        yield replace(source, song=song, genre=row.get("genre", ""), split=split, music=music)
+
+
+def _entries(
+    workspace: Workspace, source: Source, settings: SourceSettings
+) -> Iterator[Source | Setback]:
+    if source.on_web:
+        from syncdance.tasks.sources.listing import list_videos  # yt-dlp is slow to import
+
+        yield from list_videos(workspace, source, settings)
+    else:
+        for path in local.sources_in(Path(source.address)):
+            yield replace(source, address=str(path))

@@ -1,0 +1,87 @@
+"""Sources on this machine's disk."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from syncdance.errors import UnreachableSource
+from syncdance.storage.artifacts import InputFile
+from syncdance.storage.keys import content_digest, digest
+from syncdance.storage.workspace import Workspace
+from syncdance.tasks.sources.openpose_json import frame_files
+from syncdance.tasks.sources.source import Material, Source
+
+_VIDEO_SUFFIXES = (
+    ".mp4", ".mov", ".mkv", ".webm", ".m4v", ".avi", ".wmv", ".flv", ".ts", ".mts", ".m2ts",
+    ".mpg", ".mpeg", ".3gp", ".ogv",
+)  # fmt: skip
+_AUDIO_SUFFIXES = (
+    ".flac",
+    ".wav",
+    ".aiff",
+    ".aif",
+    ".m4a",
+    ".opus",
+    ".ogg",
+    ".mp3",
+    ".aac",
+    ".wma",
+)
+
+
+def sources_in(path: Path) -> Iterator[Path]:
+    """`path` itself, or every video, `.npz` and OpenPose folder under it that is not hidden."""
+    if not path.is_dir() or frame_files(path):
+        yield path
+        return
+    entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    posed = {_stem(entry) for entry in entries if _holds_keypoints(entry)}
+    for entry in entries:
+        if entry.is_dir():
+            if not (entry.is_symlink() and path.resolve().is_relative_to(entry.resolve())):
+                yield from sources_in(entry)
+        # A video beside keypoints of its name is their music, not a second source.
+        elif _holds_keypoints(entry) or (
+            entry.suffix.lower() in _VIDEO_SUFFIXES and entry.stem not in posed
+        ):
+            yield entry
+
+
+def locate(workspace: Workspace, source: Source) -> Material:
+    path = Path(source.address)
+    footage = input_file(workspace, path)
+    if not path.is_dir() and path.suffix.lower() != ".npz":
+        return Material(source, "video", footage, footage)
+    sound = _media_in(path.parent, path.parent.stat().st_mtime_ns).get(_stem(path))
+    music = input_file(workspace, sound) if sound else None
+    return Material(source, "openpose" if path.is_dir() else "npz", footage, music)
+
+
+def input_file(workspace: Workspace, path: Path) -> InputFile:
+    try:
+        if path.is_dir():
+            key = digest([(file.name, content_digest(file)) for file in frame_files(path)])
+        else:
+            key = workspace.digest_of(path)
+    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+        if error.filename and not Path(error.filename).is_relative_to(path):
+            raise  # the workspace's trouble, not this source's
+        raise UnreachableSource(f"cannot read {path}: {error.strerror}") from error
+    return InputFile(str(path), key)
+
+
+def _holds_keypoints(path: Path) -> bool:
+    return bool(frame_files(path)) if path.is_dir() else path.suffix.lower() == ".npz"
+
+
+def _stem(path: Path) -> str:
+    return path.name if path.is_dir() else path.stem
+
+
+@functools.lru_cache(maxsize=16)
+def _media_in(folder: Path, _changed: int) -> dict[str, Path]:
+    """The best file for sound of each name in `folder`, listed once until the folder changes."""
+    suffixes = _AUDIO_SUFFIXES + _VIDEO_SUFFIXES
+    media = [path for path in folder.iterdir() if path.suffix.lower() in suffixes]
+    media.sort(key=lambda path: -suffixes.index(path.suffix.lower()))
+    return {path.stem: path for path in media}

@@ -1,0 +1,88 @@
+"""Camera motion and shot cuts, from the background behind the people."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import rank_filter
+
+from syncdance.tasks.motion.observations import STILL_CAMERA
+
+_MIN_POINTS = 12
+_STILL_PX = 0.06  # a shift below this is noise, and summing it would make a fixed camera drift
+_THUMBNAIL = (24, 24)
+# A cut changes the picture this much, and this many times more than the frames around it do.
+_MIN_CUT_CHANGE, _CUT_RATIO = 0.12, 3.0
+
+
+class CameraWatch:
+    """Compares each small grey frame [height, width] with the one before."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self._steps: list[tuple[float, float, float]] = []
+        self._changes: list[float] = []
+
+    def add(self, grey: np.ndarray, people: np.ndarray) -> None:
+        """`people` [people, 15, 2] are in the pixels of `grey`."""
+        thumbnail = cv2.resize(grey, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)
+        # Standardised, so that stage lights and flashes are not taken for cuts.
+        thumbnail = (thumbnail - thumbnail.mean()) / (thumbnail.std() + 8)
+        step, change = STILL_CAMERA, 0.0
+        if self._previous is not None:
+            last_grey, last_thumbnail, last_people = self._previous
+            step = _step_back(last_grey, grey, np.concatenate([last_people, people]))
+            change = float(np.abs(thumbnail - last_thumbnail).mean())
+        self._steps.append(step)
+        self._changes.append(change)
+        self._previous = grey, thumbnail, people
+
+    def sudden_changes(self) -> np.ndarray:
+        """Which frames look like the first of a shot [frames]."""
+        changes = np.array(self._changes)
+        # The second largest change nearby: a flash, which comes and goes, has an equal beside it.
+        usual = rank_filter(changes, -2, size=7, mode="constant")
+        return (changes > _MIN_CUT_CHANGE) & (changes > _CUT_RATIO * usual)
+
+    def path(self, cuts: np.ndarray) -> np.ndarray:
+        """Zoom, x and y [frames, 3] that take each frame to its shot's first."""
+        path = []
+        zoom, x, y = STILL_CAMERA
+        for (step_zoom, step_x, step_y), cut in zip(self._steps, cuts, strict=True):
+            if cut:
+                zoom, x, y = STILL_CAMERA
+            else:
+                zoom, x, y = zoom * step_zoom, x + zoom * step_x, y + zoom * step_y
+            path.append((zoom, x, y))
+        return np.array(path, np.float32)
+
+
+def _step_back(
+    before: np.ndarray, now: np.ndarray, people: np.ndarray
+) -> tuple[float, float, float]:
+    """The zoom and shift that take the background of `now` to that of `before`."""
+    # Weak corners, far apart: the room must outvote captions and logos, whose corners are strongest.
+    points = cv2.goodFeaturesToTrack(now, 160, 0.002, 12, mask=_background(now.shape, people))
+    if points is None or len(points) < _MIN_POINTS:
+        return STILL_CAMERA
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(now, before, points, points.copy(), winSize=(15, 15))
+    points, moved = points[found == 1], moved[found == 1]
+    if len(points) < _MIN_POINTS or np.median(np.hypot(*(moved - points).T)) < _STILL_PX:
+        return STILL_CAMERA
+    fit, agreeing = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=0.7)
+    if fit is None or agreeing.sum() < max(_MIN_POINTS, 0.3 * len(points)):
+        return STILL_CAMERA
+    # Roll is dropped: keep the zoom, and the shift of the picture's centre.
+    zoom, centre = float(np.hypot(fit[0, 0], fit[1, 0])), np.array(now.shape[::-1]) / 2
+    x, y = fit @ (*centre, 1) - zoom * centre
+    return zoom, x, y
+
+
+def _background(shape: tuple[int, ...], people: np.ndarray) -> np.ndarray:
+    mask = np.full(shape, 255, np.uint8)
+    for person in people:
+        seen = person[np.isfinite(person[:, 0])]
+        if len(seen):
+            margin = 0.15 * np.ptp(seen, axis=0).max() + 4
+            left, top = (seen.min(0) - margin).clip(0).astype(int)
+            right, bottom = (seen.max(0) + margin).clip(0).astype(int)
+            mask[top:bottom, left:right] = 0
+    return mask
