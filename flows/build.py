@@ -6,7 +6,6 @@ from typing import Any
 from prefect import flow
 from prefect.futures import as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
-from prefect.utilities.annotations import opaque
 
 from syncdance.flows.reports.build import report_build
 from syncdance.flows.reports.meter import meter
@@ -16,7 +15,7 @@ from syncdance.tasks import building
 from syncdance.tasks.commands.inventory import describe_with_sources
 from syncdance.tasks.dataset.job import Job, Outcome
 from syncdance.tasks.dataset.settings import DatasetSettings
-from syncdance.tasks.prefect_task import announce
+from syncdance.tasks.prefect_task import announce, unsearched
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Setback, Source, address_of
 
@@ -43,13 +42,13 @@ def build(
     found = building.list_sources(workspace, sources, finding)
     job = Job.of(workspace, checked_name(name), finding, settings, found)
     outcomes = _prepare(job, found)
-    dataset = building.assemble_dataset(opaque(job), opaque(outcomes))
+    dataset = building.assemble_dataset(unsearched(job), unsearched(outcomes))
     report_build(dataset)
     return describe_with_sources(dataset.entry)
 
 
 def _prepare(job: Job, found: list[Source | Setback]) -> list[Outcome]:
-    known = building.plan_work(opaque(job), opaque(found))
+    known = building.plan_work(unsearched(job), unsearched(found))
     pending = [
         one
         for one, outcome in zip(found, known, strict=True)
@@ -61,7 +60,7 @@ def _prepare(job: Job, found: list[Source | Setback]) -> list[Outcome]:
     prepared: dict[str, Outcome] = {}
     with meter(f"Sources of {job.name}") as show:
         for future in as_completed(
-            [building.prepare_source.submit(opaque(job), one) for one in pending]
+            [building.prepare_source.submit(unsearched(job), one) for one in pending]
         ):
             outcome = future.result()
             prepared[outcome.source.address] = outcome

@@ -3,6 +3,7 @@
 from typing import Any
 
 from prefect import flow
+from prefect.runtime import flow_run
 
 from syncdance.errors import require
 from syncdance.flows.reports.evaluate import report_scores
@@ -14,7 +15,7 @@ from syncdance.tasks.learning import score_model
 from syncdance.tasks.prefect_task import announce
 
 
-@flow(flow_run_name=lambda parameters: f"evaluate {', '.join(parameters['models'])}")
+@flow(flow_run_name=lambda: f"evaluate {', '.join(flow_run.parameters['models'])}")
 def evaluate(models: list[str]) -> dict[str, Any]:
     """Score models on their dataset's test split, side by side.
 

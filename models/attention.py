@@ -1,7 +1,6 @@
 """Sliding-window attention with the chorus as its global frames, as in Longformer."""
 
 import torch
-from einops import rearrange, repeat
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -21,9 +20,7 @@ class ChorusWindow:
 
         # A chorus frame inside the crop is there twice. Only its copy in the chorus counts.
         inside = chorus_valid & (chorus_at >= 0) & (chorus_at < n_frames)
-        source = repeat(
-            torch.arange(n_frames + 1, device=inside.device), "t -> b t", b=batch
-        ).clone()
+        source = torch.arange(n_frames + 1, device=inside.device).expand(batch, -1)
         copies = n_frames + torch.arange(n_chorus, device=inside.device).expand(batch, -1)
         self._source = source.scatter(1, chorus_at.where(inside, n_frames), copies)[:, :n_frames]
         counts = self._source < n_frames
@@ -34,17 +31,17 @@ class ChorusWindow:
         near = (keys - torch.arange(reach, device=inside.device)[:, None]).abs() <= reach
         local = self._with_neighbours(counts[..., None])[:, :, None, :, 0] & near
         chorus = chorus_valid[:, None, None].expand(*local.shape[:3], -1)
-        self._block_mask = rearrange(torch.cat([local, chorus], -1), "b n q k -> (b n) 1 q k")
+        self._block_mask = torch.cat([local, chorus], -1).flatten(0, 1)[:, None]
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """Each is [batch, heads, frames + chorus frames, width], and so is the result."""
         n_frames, batch = self._n_frames, len(query)
         blocks = F.pad(query[:, :, :n_frames], (0, 0, 0, self._padding))
-        blocks = rearrange(blocks, "b h (n q) d -> (b n) h q d", q=self._reach)
+        blocks = _blocks_as_batch(blocks.unflatten(2, (-1, self._reach)))
         mixed = F.scaled_dot_product_attention(
             blocks, self._seen_by_blocks(key), self._seen_by_blocks(value), self._block_mask
         )
-        mixed = rearrange(mixed, "(b n) h q d -> b h (n q) d", b=batch)[:, :, :n_frames]
+        mixed = mixed.unflatten(0, (batch, -1)).transpose(1, 2).flatten(2, 3)[:, :, :n_frames]
         if query.shape[2] == n_frames:
             return mixed
         chorus = F.scaled_dot_product_attention(
@@ -59,7 +56,7 @@ class ChorusWindow:
     def _seen_by_blocks(self, sequence: Tensor) -> Tensor:
         local = self._with_neighbours(sequence[:, :, : self._n_frames])
         chorus = sequence[:, :, None, self._n_frames :].expand(-1, -1, local.shape[2], -1, -1)
-        return rearrange(torch.cat([local, chorus], 3), "b h n k d -> (b n) h k d")
+        return _blocks_as_batch(torch.cat([local, chorus], 3))
 
     def _with_neighbours(self, frames: Tensor) -> Tensor:
         """[..., frames, width] to [..., blocks, 3 × reach, width]."""
@@ -68,3 +65,8 @@ class ChorusWindow:
         return torch.cat(
             [blocks[..., :-2, :, :], blocks[..., 1:-1, :, :], blocks[..., 2:, :, :]], -2
         )
+
+
+def _blocks_as_batch(blocks: Tensor) -> Tensor:
+    """[batch, heads, blocks, frames, width] to [batch × blocks, heads, frames, width]."""
+    return blocks.transpose(1, 2).flatten(0, 1)

@@ -104,12 +104,12 @@ def _score(performances: Sequence[Performance], real: Sequence[Performance]) -> 
 
     aligned, chance = [], []
     for performance in performances:
-        beats = performance.beats_s, metrics.motion_beats(performance.joints)
-        aligned.append(metrics.beat_alignments(*beats))
-        chance.append(metrics.chance_alignments(*beats, len(performance.joints) / FPS))
+        rests_s = metrics.motion_beats(performance.joints)
+        aligned.append(metrics.beat_alignments(performance.beats_s, rests_s))
+        chance.append(metrics.chance_alignment(rests_s, len(performance.joints) / FPS))
     if sum(map(len, aligned)) >= MIN_BEATS:
         scores["BAS"] = float(np.concatenate(aligned).mean())
-        scores["BAS chance"] = float(np.concatenate(chance).mean())
+        scores["BAS chance"] = float(np.average(chance, weights=list(map(len, aligned))))
 
     speed, real_speed = (
         np.concatenate([metrics.joint_speed(one.joints) for one in group]).mean()

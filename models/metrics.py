@@ -15,7 +15,7 @@ WINDOW_FRAMES = 5 * FPS
 FROZEN_SPEED = 0.1  # torsos a second
 _AVERAGED = 5  # differences, over ±2 frames
 _BEAT_SIGMA_S, _SPEED_SMOOTHING_S = 0.05, 0.083
-_SHIFTS = np.linspace(0.1, 0.9, 41) + 0.005 * np.sin(np.arange(41) ** 2)  # shares of the length
+
 
 
 def kinetic_features(joints: np.ndarray) -> np.ndarray:
@@ -80,12 +80,9 @@ def beat_alignments(music_beats_s: np.ndarray, motion_beats_s: np.ndarray) -> np
     return np.exp(-(distance**2) / (2 * _BEAT_SIGMA_S**2))
 
 
-def chance_alignments(
-    music_beats_s: np.ndarray, motion_beats_s: np.ndarray, duration_s: float
-) -> np.ndarray:
-    """`beat_alignments` with the music shifted round against the dance, averaged over shifts."""
-    shifted = (music_beats_s + duration_s * _SHIFTS[:, None]) % duration_s
-    return beat_alignments(shifted, motion_beats_s).mean(0)
+def chance_alignment(motion_beats_s: np.ndarray, duration_s: float) -> float:
+    """BAS averaged over every shift of the music round the dance: the score of a random moment."""
+    return float(beat_alignments(np.arange(0, duration_s, _BEAT_SIGMA_S / 5), motion_beats_s).mean())
 
 
 def is_frozen(joints: np.ndarray) -> bool:

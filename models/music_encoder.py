@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import torch
-from einops import rearrange
 from torch import Tensor, nn
 
 from syncdance.models.attention import ChorusWindow
@@ -80,7 +79,9 @@ class _Layer(nn.Module):
         self.feed_forward_norm = nn.LayerNorm(config.width)
 
     def forward(self, sequence: Tensor, window: ChorusWindow) -> Tensor:
-        qkv = rearrange(self.qkv(sequence), "b t (part h d) -> part b h t d", part=3, h=self.heads)
-        mixed = rearrange(window.attend(*qkv), "b h t d -> b t (h d)")
+        qkv = self.qkv(sequence).unflatten(
+            -1, (3, self.heads, -1)
+        )  # [batch, time, 3, heads, width]
+        mixed = window.attend(*qkv.permute(2, 0, 3, 1, 4)).transpose(1, 2).flatten(2)
         sequence = self.attention_norm(sequence + self.out(mixed))
         return self.feed_forward_norm(sequence + self.feed_forward(sequence))

@@ -16,6 +16,7 @@ from syncdance.clock import FPS
 from syncdance.skeleton import MID_HIP, N_JOINTS
 
 POSE_SIZE = 2 * N_JOINTS
+_CAMERA_DISTANCE = 7  # torsos, as is usual when whole dancers fill the picture
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,35 @@ class Footing:
     @classmethod
     def of(cls, joints: np.ndarray) -> Self:
         """`joints` [frames, 15, 2] may have gaps."""
-        spot = gaussian_filter1d(interpolate_gaps(joints[:, MID_HIP, 0]), 2 * FPS, mode="reflect")
+        spot = _slow(interpolate_gaps(joints[:, MID_HIP, 0]))
         return cls(np.stack([spot, floor_height(joints)], -1), apparent_size(joints))
 
-    def place(self, joints: np.ndarray) -> np.ndarray:
-        """Stand `joints` [frames, 15, 2] from `decode` here."""
-        return joints * self.size[:, None, None] + self.origin[:, None]
+    def place(self, poses: np.ndarray) -> np.ndarray:
+        """Stand `poses` [frames, 15, 2] here, as joints."""
+        joints = decode(poses)
+        spot = _slow(joints[:, MID_HIP, 0])
+        joints[..., 0] -= spot[:, None]
+        placed = joints * self.size[:, None, None] + self.origin[:, None]
+        placed[..., 0] += (spot * _slow(self.size))[:, None]
+        return placed
 
 
 def encode(joints: np.ndarray) -> np.ndarray:
     """Joints [frames, dancers, 15, 2], lead first and in any unit, to poses of the same shape."""
     footings = [Footing.of(dancer) for dancer in joints.swapaxes(0, 1)]
     size = np.stack([footing.size for footing in footings], 1)
-    floor = np.stack([footing.origin[:, 1] for footing in footings], 1)
+    origin = np.stack([footing.origin for footing in footings], 1)
     hips = joints[:, :, MID_HIP]
     poses = (joints - hips[:, :, None]) / size[..., None, None]
-    poses[:, :, MID_HIP, 0] = (hips[..., 0] - footings[0].origin[:, :1]) / size[:, :1]
-    poses[:, :, MID_HIP, 1] = (hips[..., 1] - floor) / size
+    poses[:, :, MID_HIP] = (hips - origin) / size[..., None]
+    # By the slow size: any wobble in it, times the distance, would slide the partner about.
+    poses[:, :, MID_HIP, 0] += (origin[..., 0] - origin[:, :1, 0]) / _slow(size[:, :1])
+    if len(footings) == 2:
+        # On one floor, a partner who stood behind the lead would stand inside them. They are
+        # moved as far to the side as they really were away.
+        across = np.mean(poses[:, 1, MID_HIP, 0] - poses[:, 0, MID_HIP, 0])
+        behind = _CAMERA_DISTANCE * np.mean(np.log(size[:, 0] / size[:, 1]))
+        poses[:, 1, MID_HIP, 0] += np.copysign(np.hypot(across, behind), across) - across
     return poses.astype(np.float32)
 
 
@@ -60,3 +73,7 @@ def partner_is_left(poses: np.ndarray) -> bool:
     """Of `poses` [frames, 2, 15, 2]. Models learn with the partner on the right: the mean of
     both sides would be inside the lead."""
     return bool(np.mean(poses[:, 1, MID_HIP, 0] - poses[:, 0, MID_HIP, 0]) < 0)
+
+
+def _slow(values: np.ndarray) -> np.ndarray:
+    return gaussian_filter1d(values, 2 * FPS, axis=0, mode="reflect")

@@ -93,7 +93,13 @@ class Workspace:
     def digest_of(self, file: Path) -> str:
         """The digest of a user's file, remembered by its size and times of change."""
         status = file.stat()
-        stamp = digest(str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        stamp = digest(
+            str(file.resolve()),
+            status.st_size,
+            status.st_mtime_ns,
+            status.st_ctime_ns,
+            status.st_ino,
+        )
         memo = self.machine_folder("digests") / stamp
         if not memo.exists():
             with atomic_path(memo) as draft:

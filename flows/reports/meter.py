@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
+from uuid import UUID
 
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
@@ -16,7 +18,7 @@ _UI_INTERVAL_S, _NEWS_INTERVAL_S = 3, 30
 @contextmanager
 def meter(label: str, spoken: bool = False) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done. A `spoken` meter also writes to the log."""
-    artifact = create_progress_artifact(0, description=escaped(label))
+    artifact = cast(UUID, create_progress_artifact(0, description=escaped(label)))
     shown_at = said_at = time.monotonic()
 
     with progress.bar(label, 1) as draw:

@@ -161,8 +161,8 @@ def generate(
     seed
         Picks the opening pose.
     """
-    choices = {"model": model, "lead": lead, "dancers": dancers, "seed": seed}
-    _show(api.generate(song, out=out, **choices, **asdict(finding)), printing.generate, json)
+    result = api.generate(song, out=out, model=model, lead=lead, dancers=dancers, seed=seed, **asdict(finding))
+    _show(result, printing.generate, json)
 
 
 @app.command(sort_key=6)

@@ -99,7 +99,7 @@ def _partnered(model: Generator, music: Music, motion: Motion, n_frames: int, se
         own = posture.Footing.of(whole)
         origin[frames], size[frames] = own.origin, own.size
     footing = posture.Footing(interpolate_gaps(origin), interpolate_gaps(size))
-    danced = posture.decode(model.dance(music, seed, lead=poses))
+    danced = model.dance(music, seed, lead=poses)
 
     joints = np.stack([footing.place(dancer) for dancer in danced.swapaxes(0, 1)], 1).astype(
         np.float32

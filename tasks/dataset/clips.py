@@ -97,7 +97,7 @@ def cut_clips(
 def _dancer(motion: Motion, track: int, rows: slice, shot: slice) -> Dancer:
     margins = (motion.frame[rows.start] - shot.start, shot.stop - 1 - motion.frame[rows.stop - 1])
 
-    def padded(values: np.ndarray, filler: object) -> np.ndarray:
+    def padded(values: np.ndarray, filler: float) -> np.ndarray:
         return np.pad(values, [margins] + [(0, 0)] * (values.ndim - 1), constant_values=filler)
 
     joints = motion.stage[rows]

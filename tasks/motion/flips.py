@@ -25,11 +25,13 @@ def unflipped_order(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
             continue
         limbs = limbs[frames]
         exchanged = np.roll(limbs, len(right), axis=1)
+        kept, crossed = _travel(limbs[:-1], limbs[1:]), _travel(limbs[:-1], exchanged[1:])
         # After a gap the limbs may be anywhere, so where they were says less.
-        saving = (_travel(limbs[:-1], limbs[1:]) - _travel(limbs[:-1], exchanged[1:])) / np.diff(
-            frames
-        )
-        flipped = frames[_cheapest_flips(np.nan_to_num(saving))]
+        saving = np.nan_to_num((kept - crossed) / np.diff(frames))
+        # In a fast spin the sides really do change places, but no faster than they move around it.
+        pace = np.pad(np.nan_to_num(np.fmin(kept, crossed) / np.diff(frames)), 1, "edge")
+        spinning = np.minimum((pace[:-2] + pace[2:]) / 2, saving.clip(0))
+        flipped = frames[_cheapest_flips(saving - spinning)]
         order[np.ix_(flipped, right + left)] = order[np.ix_(flipped, left + right)]
     return order
 

@@ -1,6 +1,7 @@
 """Frame-to-frame repair of box tracks: joints, velocity, size and clothes overrule the boxes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,11 +11,13 @@ from syncdance.tasks.motion.matching import best_pairs, colour_distance, pose_di
 
 _TRUNK = [NECK, R_SHOULDER, L_SHOULDER, MID_HIP, R_HIP, L_HIP]
 _MAX_UNSEEN = 8  # frames; longer gaps are bridged afterwards, from both ends
-_SPREAD, _SPREAD_PER_FRAME = 0.1, 0.035  # torsos by which a prediction usually misses
+_SPREAD, _SPREAD_PER_FRAME = 0.07, 0.025  # torsos by which a prediction usually misses
 _SIZE_SPREAD = 0.12
+_VELOCITY_GAIN, _LOOKS_GAIN = 0.4, 0.08  # how much of each new sighting is believed
 _SAME_BOX_BONUS = 0.3
 _NEWCOMER_COST = 1.0  # a ghost must not take a dancer from their established track
 _MAX_COST = 8.0
+
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,13 @@ class Sightings:
     joints: np.ndarray  # [rows, 15, 2]
     size: np.ndarray  # [rows]
     colours: np.ndarray  # [rows, 2, 3]
+
+    @cached_property
+    def hips(self) -> np.ndarray:
+        """[rows, 2], guessed from the other joints where they are unseen."""
+        hips = self.joints[:, MID_HIP]
+        hips = np.where(np.isnan(hips), self.joints[:, NECK] + self.size[:, None] * (0, 1), hips)
+        return np.where(np.isnan(hips), np.nanmean(self.joints, 1), hips)
 
     def rows_by_frame(self) -> list[np.ndarray]:
         starts = np.searchsorted(self.frame, np.arange(1, self.frame[-1] + 1))
@@ -48,7 +58,7 @@ class _Person:
         return cls(track, box_track, seen.frame[row], 1, pose, np.zeros(2), seen.size[row], colours)
 
     def predicted(self, frame: int) -> np.ndarray:
-        return self.pose + self.velocity * (1 - 0.9 ** (frame - self.last_frame)) * 10
+        return self.pose + self.velocity * (frame - self.last_frame)
 
     def update(self, seen: Sightings, row: int, box_track: int) -> None:
         frame, pose = seen.frame[row], seen.joints[row]
@@ -58,11 +68,11 @@ class _Person:
         miss = (pose - expected)[_TRUNK]
         miss = miss[np.isfinite(miss[:, 0])]
         shift = miss.mean(0) if len(miss) else np.zeros(2)
-        self.velocity = self.velocity + 0.4 * shift / (frame - self.last_frame)
+        self.velocity = self.velocity + _VELOCITY_GAIN * shift / (frame - self.last_frame)
         self.pose = np.where(np.isnan(pose), expected + shift, pose)
 
         self.n_seen += 1
-        rate = max(1 / self.n_seen, 0.08)
+        rate = max(1 / self.n_seen, _LOOKS_GAIN)
         self.size += rate * (seen.size[row] - self.size)
         blended = self.colours + rate * (seen.colours[row] - self.colours)
         self.colours = np.where(

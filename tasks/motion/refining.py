@@ -47,7 +47,8 @@ def refine(frames: Frames, seen_in: np.ndarray, keypoints: np.ndarray) -> Track:
 
     late = frames.time_s[start:stop] * FPS - np.arange(start, stop)
     joints = _onto_clock(fill_gaps(joints), late, fresh=~stale)
-    return Track(int(start), smooth(joints, observed), raw[..., 2], observed, size)
+    joints = smooth(joints, np.where(observed, raw[..., 2], np.nan))
+    return Track(int(start), joints, raw[..., 2], observed, size)
 
 
 def _onto_clock(joints: np.ndarray, late: np.ndarray, fresh: np.ndarray) -> np.ndarray:

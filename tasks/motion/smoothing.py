@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import savgol_filter
 
@@ -12,6 +13,10 @@ from syncdance.skeleton import BONES, bone_lengths
 
 _MAX_BONE_GROWTH, _BONE_SLACK = 1.35, 0.15  # a share of the usual length, and torsos
 _MIN_LEAP = 0.3  # torsos
+# How far a joint may be from where it was found, in torsos. It falls to 0 at a sure confidence.
+_MAX_DOUBT, _FILLED_DOUBT, _SURE = 0.3, 0.12, 0.65
+# Each joint's usual acceleration in dance, in torsos a frame squared.
+_ACCELERATIONS = np.array([2, 1.5, 1.5, 3, 4.5, 1.5, 3, 4.5, 1.5, 1.5, 2.5, 3, 1.5, 2.5, 3]) / 100
 # Savitzky-Golay windows, from fine to coarse. The detail that each removes is judged apart.
 _WINDOWS = (5, 9, 17)
 _NOISE_MARGIN = 1.5
@@ -37,18 +42,39 @@ def find_outliers(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
     return outliers
 
 
-def smooth(joints: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """`joints` [frames, 15, 2] without the detail that the noise of `observed` ones explains.
+def smooth(joints: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """`joints` [frames, 15, 2] without their jitter; `confidence` [frames, 15] is NaN where filled.
 
-    Detail well above the noise is kept whole, so a sharp hit stays sharp and clean motion
-    capture passes through.
+    Doubtful joints yield to their neighbours in time. Then detail goes as far as the noise
+    explains it, so a sharp hit stays sharp and clean motion capture passes through.
     """
     smoothed = joints.copy()
+    doubt = np.nan_to_num(_MAX_DOUBT * (1 - confidence / _SURE).clip(0) ** 2, nan=_FILLED_DOUBT)
     for joint in range(joints.shape[1]):
-        noise = _noise_variance(np.where(observed[:, joint, None], joints[:, joint], np.nan))
+        noise = _noise_variance(
+            np.where(np.isnan(confidence[:, joint, None]), np.nan, joints[:, joint])
+        )
         for start, stop in runs(np.isfinite(joints[:, joint, 0])):
-            smoothed[start:stop, joint] = _shrink_detail(joints[start:stop, joint], noise)
+            slack = doubt[start:stop, joint] / _ACCELERATIONS[joint]
+            smoothed[start:stop, joint] = _shrink_detail(
+                _settle(joints[start:stop, joint], slack), noise
+            )
     return smoothed
+
+
+def _settle(path: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """The least accelerating path [frames, 2] that keeps to `path` within `slack` [frames]
+    (a Whittaker smoother). Frames without slack stay where they are."""
+    if len(path) < 3 or not slack.any():
+        return path
+    weights, ones = 1 / (slack.astype(float) ** 2 + 1e-6), np.ones(len(path) - 2)
+    # The bands of DᵀD + W, where D takes second differences.
+    bands = [
+        np.convolve(ones, [1, 4, 1]) + weights,
+        np.convolve(ones, [-2, -2, 0]),
+        np.convolve(ones, [1, 0, 0]),
+    ]
+    return solveh_banded(bands, weights[:, None] * path, lower=True)
 
 
 def _noise_variance(path: np.ndarray) -> float:

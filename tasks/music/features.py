@@ -1,6 +1,7 @@
 """The paper's 437 music features and the beats, one row for each frame of the clock."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from librosa import power_to_db
@@ -9,7 +10,7 @@ from librosa.feature import chroma_cqt, delta, melspectrogram, mfcc, rms, tempog
 from librosa.onset import onset_strength
 
 from syncdance.clock import FPS, HOP, SAMPLE_RATE, frame_count
-from syncdance.music_layout import N_MFCC, N_TEMPO_LAGS
+from syncdance.music_layout import N_MFCC, N_TEMPO_LAGS, ONSET
 from syncdance.tasks.music.presence import music_present
 
 # Beats are tracked four times finer than the clock, on which 120 and 129 BPM are neighbours.
@@ -26,7 +27,7 @@ def describe_music(samples: np.ndarray) -> dict[str, np.ndarray]:
     beats_s = beat_times(samples)
     beat_s = np.full(n_frames, np.nan)
     beat_s[np.rint(beats_s * FPS).astype(int).clip(max=n_frames - 1)] = beats_s
-    is_music = music_present(level_db, features)
+    is_music = music_present(level_db, features[:, ONSET])
     return {"features": features, "level_db": level_db, "is_music": is_music, "beat_s": beat_s}
 
 
@@ -46,7 +47,7 @@ def paper_features(samples: np.ndarray) -> np.ndarray:
 
 
 def beat_times(samples: np.ndarray) -> np.ndarray:
-    clock = {"sr": SAMPLE_RATE, "hop_length": _BEAT_HOP}
+    clock: dict[str, Any] = {"sr": SAMPLE_RATE, "hop_length": _BEAT_HOP}
     onset = onset_strength(y=samples, n_fft=HOP, n_mels=48, **clock)
     _, beats_s = beat_track(onset_envelope=onset, trim=False, units="time", **clock)
     return beats_s

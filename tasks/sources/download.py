@@ -45,7 +45,7 @@ def _download(
         if "entries" in info:
             raise UnusableSource("it is a list of videos within a list; name it as a source itself")
         # A feed knows a file's title, where the file itself has only its name.
-        facts = ytdlp.facts_of(info) | ({"title": source.title} if source.title else {})
+        facts: Facts = ytdlp.facts_of(info) | ({"title": source.title} if source.title else {})
         _check(replace(source, **facts), settings, ytdlp.is_live(info))
         done = downloader.process_ie_result(info, download=True)
         return Path(done["requested_downloads"][0]["filepath"]), facts

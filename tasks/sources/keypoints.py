@@ -30,7 +30,7 @@ def read_npz(path: Path) -> Observations:
             keypoints, fps = arrays["keypoints"].astype(np.float32), float(arrays["fps"].item())
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TypeError) as error:
         raise UnusableSource(f"it is not an .npz file of plain numbers ({error})") from error
-    return _observations(
+    return observations_of(
         keypoints[:, None] if keypoints.ndim == 3 else keypoints, fps, ordered=True
     )
 
@@ -46,7 +46,7 @@ def read_openpose(folder: Path, fps: float) -> Observations:
     for frame, found in people.items():
         if found:
             keypoints[frame, : len(found)] = found
-    return _observations(keypoints, fps, ordered=False)
+    return observations_of(keypoints, fps, ordered=False)
 
 
 def _check_shape(shape: tuple[int, ...], fps: float) -> None:
@@ -63,7 +63,7 @@ def _check_shape(shape: tuple[int, ...], fps: float) -> None:
         raise UnusableSource(f"it has {shape[1]} people a frame, and the limit is {MAX_PEOPLE}")
 
 
-def _observations(keypoints: np.ndarray, fps: float, ordered: bool) -> Observations:
+def observations_of(keypoints: np.ndarray, fps: float, ordered: bool) -> Observations:
     """`keypoints` [frames, people, joints, 2 or 3]; `ordered` if a person's place means something."""
     _check_shape(keypoints.shape, fps)
     keypoints = _as_our_keypoints(keypoints)
@@ -74,7 +74,7 @@ def _observations(keypoints: np.ndarray, fps: float, ordered: bool) -> Observati
 
     cuts = np.zeros(len(shown), bool)
     cuts[~repeat] = find_cuts(list(keypoints[~repeat, ..., :2]), times_s[shown][~repeat])
-    camera = np.tile(np.float32(STILL_CAMERA), (len(shown), 1))
+    camera = np.tile(np.array(STILL_CAMERA, np.float32), (len(shown), 1))
     frames = Frames(times_s[shown], repeat, cuts, camera)
     frame, slot = np.nonzero(np.isfinite(keypoints[..., 0]).any(-1))
     colours = np.full((len(frame), 2, 3), np.nan, np.float32)

@@ -50,7 +50,7 @@ def list_videos(
     earlier = [
         address for address in downloads.entries_of(source.address) if downloads.find(address)
     ]
-    addresses = list(dict.fromkeys([*earlier, *listed]))
+    addresses = list(dict.fromkeys([*listed, *earlier]))
     if addresses and addresses != [source.address]:
         downloads.remember_entries(source.address, addresses)
     for address in addresses:

@@ -83,9 +83,11 @@ def _options(settings: SourceSettings) -> dict[str, object]:
         "format_sort": ["res:720"],
         "noplaylist": True,  # a video's address that mentions its playlist means the video
         "socket_timeout": settings.timeout_s,
-        "retries": 0,
+        # yt-dlp retries a broken transfer itself, and `visit` whatever keeps one from starting.
+        "retries": len(BACK_OFF_S),
+        "fragment_retries": len(BACK_OFF_S),
+        "retry_sleep_functions": dict.fromkeys(("http", "fragment"), lambda n: BACK_OFF_S[n]),
         "extractor_retries": 0,
-        "fragment_retries": 0,
         "skip_unavailable_fragments": False,
         "ffmpeg_location": executable(),
         "fixup": "never",

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import rank_filter
 
+from syncdance.body import pose_size
+from syncdance.skeleton import BONES
 from syncdance.tasks.motion.observations import STILL_CAMERA
 
 _MIN_POINTS = 12
@@ -65,10 +67,16 @@ def _step_back(
         return STILL_CAMERA
     moved, found, _ = cv2.calcOpticalFlowPyrLK(now, before, points, points.copy(), winSize=(15, 15))
     points, moved = points[found == 1], moved[found == 1]
-    if len(points) < _MIN_POINTS or np.median(np.hypot(*(moved - points).T)) < _STILL_PX:
+    moving = np.hypot(*(moved - points).T) > _STILL_PX
+    if moving.sum() < max(_MIN_POINTS, 0.4 * len(points)):
         return STILL_CAMERA
-    fit, agreeing = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=0.7)
+    # What stays put while the room moves is printed on the picture. It would win the vote below,
+    # since it agrees with itself better than walls at several depths do.
+    points, moved = points[moving], moved[moving]
+    fit, agreeing = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=1.0)
     if fit is None or agreeing.sum() < max(_MIN_POINTS, 0.3 * len(points)):
+        return STILL_CAMERA
+    if not _surround(points[agreeing[:, 0] == 1], now.shape):
         return STILL_CAMERA
     # Roll is dropped: keep the zoom, and the shift of the picture's centre.
     zoom, centre = float(np.hypot(fit[0, 0], fit[1, 0])), np.array(now.shape[::-1]) / 2
@@ -76,13 +84,17 @@ def _step_back(
     return zoom, x, y
 
 
+def _surround(points: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Whether `points` [points, 2] spread over the picture, and not just over an inset."""
+    low, high = np.percentile(points, [10, 90], axis=0)
+    return bool(((high - low) / shape[::-1]).min() > 0.3)
+
+
 def _background(shape: tuple[int, ...], people: np.ndarray) -> np.ndarray:
     mask = np.full(shape, 255, np.uint8)
-    for person in people:
-        seen = person[np.isfinite(person[:, 0])]
-        if len(seen):
-            margin = 0.15 * np.ptp(seen, axis=0).max() + 4
-            left, top = (seen.min(0) - margin).clip(0).astype(int)
-            right, bottom = (seen.max(0) + margin).clip(0).astype(int)
-            mask[top:bottom, left:right] = 0
+    for person, size in zip(people, np.nan_to_num(pose_size(people), nan=20), strict=True):
+        bones = person[np.array(BONES)]
+        lines = list(bones[np.isfinite(bones).all((1, 2))].astype(np.int32))
+        # Wide enough for loose clothes, hair and hands.
+        cv2.polylines(mask, lines, False, 0, int(min(size, 200)) + 8)
     return mask

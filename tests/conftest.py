@@ -1,0 +1,79 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from syncdance.orchestration import LocalServer
+from syncdance.storage.workspace import Workspace
+from tests import fixtures
+from tests.site import Site
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=30,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("SYNCDANCE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path_factory, monkeypatch):
+    """Every test has its own, and none can reach the user's."""
+    monkeypatch.setenv("SYNCDANCE_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.delenv("SYNCDANCE_WEIGHTS", raising=False)
+    return Workspace.current()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_server_of_the_users(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PREFECT_API_URL", raising=False)
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("client")))
+        yield
+
+
+@pytest.fixture
+def data(monkeypatch):
+    """Real weights, videos, motion and songs, which are not ours to ship."""
+    if not DATA.is_dir():
+        pytest.skip(f"needs real data in {DATA}; SYNCDANCE_TEST_DATA names another folder")
+    monkeypatch.setenv("SYNCDANCE_WEIGHTS", str(DATA / "weights"))
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    server = LocalServer(tmp_path_factory.mktemp("prefect"))
+    server.wait_until_ready()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def server(shared_server, monkeypatch):
+    """A real Prefect server, for flows in this process and in its children."""
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    monkeypatch.setenv("PREFECT_API_URL", shared_server.api_url)
+    with temporary_settings({PREFECT_API_URL: shared_server.api_url}):
+        yield fixtures.PrefectApi(shared_server.api_url)
+
+
+@pytest.fixture(scope="session")
+def duet_video(tmp_path_factory):
+    """Eight seconds of two synthetic dancers, with their exact joints."""
+    return fixtures.filmed(tmp_path_factory.mktemp("video") / "duet.mp4", seed=0, n_dancers=2)
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setattr("syncdance.tasks.sources.ytdlp.BACK_OFF_S", (0.01, 0.01, 0.01))
+    site = Site()
+    yield site
+    site.close()

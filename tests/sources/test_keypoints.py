@@ -1,0 +1,82 @@
+import json
+
+import numpy as np
+import pytest
+
+from syncdance.errors import UnusableSource
+from syncdance.tasks.pose.layouts import OUR_JOINTS_IN
+from syncdance.tasks.sources.keypoints import read_npz, read_openpose
+from tests.fixtures import dance
+
+DUET = dance(2)[:60]
+SURE = np.concatenate([DUET, np.ones_like(DUET[..., :1])], -1)
+
+
+def read(tmp_path, **arrays):
+    np.savez(tmp_path / "dance.npz", **{"fps": 30, **arrays})
+    return read_npz(tmp_path / "dance.npz").poses
+
+
+@pytest.mark.parametrize("n_joints", [15, 17, 18, 25])
+def test_every_skeleton_gives_the_same_joints(tmp_path, n_joints):
+    places = np.array(OUR_JOINTS_IN[n_joints])
+    theirs = np.zeros((60, 2, n_joints, 3))
+    theirs[:, :, places[places >= 0]] = SURE[:, :, places >= 0]
+    np.testing.assert_allclose(
+        read(tmp_path, keypoints=theirs).keypoints, SURE.reshape(-1, 15, 3), atol=0.01
+    )
+
+
+@pytest.mark.parametrize("unseen", [(0, 0), (np.nan, np.nan), (0, 0, 0), (410, 220, 0)])
+def test_every_way_of_writing_unseen_is_unseen(tmp_path, unseen):
+    keypoints = SURE[..., : len(unseen)].copy()
+    keypoints[0, 0, 4] = unseen
+    assert np.argwhere(
+        np.isnan(read(tmp_path, keypoints=keypoints).keypoints[..., 0])
+    ).tolist() == [[0, 4]]
+
+
+def spinning_in_3d():
+    flat = (DUET[:1, :1] - (750, 300)) / 1000
+    angle = np.arange(60)[:, None, None] / 5
+    return np.stack(
+        [
+            0.5 + flat[..., 0] * np.cos(angle),
+            flat[..., 1] + 0 * angle,
+            0.5 + flat[..., 0] * np.sin(angle),
+        ],
+        -1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arrays", "reason"),
+    [
+        ({"poses": DUET}, "no array named keypoints"),
+        ({"keypoints": DUET[:, :, :14]}, r"shape \[60, 2, 14, 2\]"),
+        ({"keypoints": DUET, "fps": 0}, "fps is 0"),
+        ({"keypoints": DUET * (1, -1)}, "upside down"),
+        ({"keypoints": SURE * (1, 1, 250)}, "depths"),
+        ({"keypoints": spinning_in_3d()}, "depths"),
+        ({"keypoints": DUET * np.nan}, "nobody"),
+        ({"keypoints": np.array([{"pickled": True}])}, "plain numbers"),
+    ],
+)
+def test_unusable_keypoints_are_rejected_with_the_cause(tmp_path, arrays, reason):
+    with pytest.raises(UnusableSource, match=reason):
+        read(tmp_path, **arrays)
+
+
+def test_openpose_files_are_placed_by_their_numbers(tmp_path):
+    for frame in set(range(12)) - {4}:
+        people = [{"pose_keypoints_2d": person.ravel().tolist()} for person in SURE[frame]]
+        (tmp_path / f"take_{frame}_keypoints.json").write_text(json.dumps({"people": people}))
+    poses = read_openpose(tmp_path, fps=30).poses
+    assert poses.frame[::2].tolist() == [0, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11]
+    np.testing.assert_allclose(poses.keypoints[-2:], SURE[11])
+
+
+def test_real_openpose_output_is_read_at_its_rate(data):
+    found = read_openpose(data / "openpose_json/badminton", fps=25)
+    assert len(found.frames) == 90
+    assert set(np.bincount(found.poses.frame)) <= set(range(8, 13))

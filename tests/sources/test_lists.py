@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from syncdance.errors import SyncdanceError, UnusableSource
+from syncdance.tasks.sources.expand import expand
+from syncdance.tasks.sources.fetch import fetch
+from syncdance.tasks.sources.settings import SourceSettings
+
+
+@pytest.fixture
+def found(workspace, tmp_path):
+    def find(*names):
+        return expand(workspace, [str(tmp_path / name) for name in names], SourceSettings())
+
+    for name in (
+        "a.mp4",
+        "take 2/안무.MOV",
+        "take 2/._안무.MOV",
+        ".trash/b.mp4",
+        "notes.txt",
+        "c.npz",
+        "c.mp4",
+    ):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(name)
+    return find
+
+
+def test_a_folder_gives_its_videos_and_keypoints_once(found, tmp_path):
+    (tmp_path / "take 2/loop").symlink_to(tmp_path)
+    (tmp_path / "take 2/info 1.json").write_text("{}")
+    assert [Path(source.address).name for source in found(".", "a.mp4")] == [
+        "a.mp4",
+        "c.npz",
+        "안무.MOV",
+    ]
+
+
+def test_keypoints_take_their_music_from_the_file_of_their_name(found, workspace, tmp_path):
+    assert fetch(workspace, *found("c.npz"), SourceSettings()).sound.location == str(
+        tmp_path / "c.mp4"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,genre,split\na.mp4,pop,test\ntake 2/안무.MOV,,validation\n",
+        "\ufeffSource;Genre;Split\r\na.mp4;pop;Test\r\n;;\r\ntake 2\\안무.MOV;;val\r\n",
+        'My videos\n\nsplit\tsource\tgenre\tnotes\ntest\t"a.mp4"\t pop \tgood\nvalidation\ttake 2/안무.MOV\n',
+    ],
+    ids=["clean", "Excel in Europe", "tabs under a title"],
+)
+def test_a_list_reads_the_same_however_it_was_saved(found, tmp_path, text):
+    (tmp_path / "list.csv").write_bytes(text.encode())
+    assert [(source.address, source.genre, source.split) for source in found("list.csv")] == [
+        (str(tmp_path / "a.mp4"), "pop", "test"),
+        (str(tmp_path / "take 2/안무.MOV"), "", "validation"),
+    ]
+
+
+def test_a_missing_file_in_a_text_list_fails_alone(found, workspace, tmp_path):
+    (tmp_path / "list.txt").write_text('# favourites\n\n"a.mp4"\ngone.mp4\n')
+    there, gone = (fetch(workspace, source, SourceSettings()) for source in found("list.txt"))
+    assert there.kind == "video"
+    assert (gone.status, "No such file" in gone.reason) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"video,genre\na.mp4,pop\n", "no column named source"),
+        (b"source,split\na.mp4,holdout\n", "line 2: 'holdout' is not train"),
+        (
+            b"source,song,split\na.mp4,Hit,train\nc.npz,hit,test\n",
+            "line 3 puts hit in a second split",
+        ),
+        (b"source,song\na.mp4,Hello, world\n", "more cells than the header"),
+        (b"source\nlist.csv\n", "includes itself"),
+        (b"source\nhttp://me:secret@127.0.0.1/a.mp4\n", "holds a user name or password"),
+        ("source\na.mp4\n".encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_an_unclear_list_is_refused_with_its_cause(found, tmp_path, content, message):
+    (tmp_path / "list.csv").write_bytes(content)
+    with pytest.raises(SyncdanceError, match=message):
+        found("list.csv")
