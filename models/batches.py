@@ -1,7 +1,7 @@
 """Batches of crops from the recordings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,6 @@ from torch import Tensor
 
 from syncdance.models.posture import partner_is_left
 from syncdance.models.recordings import Clip, Music, Recording
-from syncdance.music_layout import CHROMA, MFCC, TEMPOGRAM
 from syncdance.skeleton import MIRROR, N_JOINTS, mirrored
 
 _FILLED_WEIGHT = 0.2  # a filled joint is a guess, yet better than none
@@ -41,15 +40,6 @@ class MusicBatch:
                 (features, music.rhythm[frames], padded - start, np.arange(width) < len(chorus))
             )
         return cls(*(torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True)))
-
-    def made_strange(self, n_rows: int) -> Self:
-        """Normalised music whose first `n_rows` keep their beat but sound like no song in training."""
-        features = self.features.clone()
-        for kind in (MFCC, CHROMA, TEMPOGRAM):
-            others = torch.randint(len(features), (n_rows,), device=features.device)
-            features[:n_rows, :, kind] = self.features[others][..., kind]
-        features[:n_rows] += 0.7 * torch.randn_like(features[:n_rows, :1])
-        return replace(self, features=features)
 
     def to(self, device: torch.device) -> Self:
         return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))

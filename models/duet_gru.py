@@ -31,16 +31,16 @@ PAPER = DuetConfig(
     EncoderConfig(
         width=256, layers=3, heads=8, head_width=64, feed_forward=1024, chorus_frames=300,
         rhythm=False, feature_dropout=0,
+        feature_noise=0,
+        dropout=0.1,
     ),
     prenet=256, hidden=512, dropout=0.1, multi_step_from=0.5, lively=False,
 )  # fmt: skip
 _PRESETS = {
-    "default": (DuetConfig(), Recipe(2000, 24, 120, 3e-3, anneal=True, max_gradient_norm=1.0)),
+    "default": (DuetConfig(), Recipe(1500, 12, 120, 3e-3, anneal=True, max_gradient_norm=1.0)),
     "paper": (PAPER, Recipe(20_000, 16, 1800, 1e-4, anneal=False, max_gradient_norm=None)),
 }
 _PRIMING_FRAMES = 6
-W = losses.W
-W.update(pace=1, pace2=0.3, like=2.0, bone=1.0, vel=1.0, pos=0.5, free=0.4, post=0.5, sw=2, build=10, beat=2)
 
 
 class DuetGru(Generator):
@@ -83,39 +83,24 @@ class DuetGru(Generator):
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         true, weights = batch.poses[:, 1:], batch.weights[:, 1:]
-        previous, forced = batch.poses[:, :-1], self.forcing(true, progress)
+        decoded, refined = self(batch.music, batch.poses[:, :-1], self.forcing(true, progress))
         if not self.config.lively:
-            decoded, refined = self(batch.music, previous, forced)
             return losses.weighted_mean(
                 (decoded - true).square() + (refined - true).square(), weights
             )
 
-        n_free = round(len(true) * W["free"]) * (progress >= self.config.multi_step_from)
-        previous, forced = previous.clone(), forced.clone()
-        previous[:n_free], forced[:n_free] = 0, False
-        decoded, refined = self(batch.music.made_strange(n_free), previous, forced)
-        restored = self.normalisation.restored
-        held = weights.clone()
-        held[:n_free] = 0
-        moving = torch.minimum(held[:, 1:], held[:, :-1])
-        loss = (
-            W["pos"] * losses.weighted_mean((decoded - true).abs() + (refined - true).abs(), held)
-            + W["vel"] * losses.weighted_mean((refined - true).diff(dim=1).abs(), moving)
-            + W["bone"] * losses.bone_loss(restored(refined), restored(true), held)
-            + W["pace2"] * losses.pace_loss(refined, true, held)
+        # In torsos, where a hand's wide travel counts for more than a hip's wobble.
+        decoded, refined, true = map(self.normalisation.restored, (decoded, refined, true))
+        moving = torch.minimum(weights[:, 1:], weights[:, :-1])
+        # The first frames coast on the true start, and would hide a dance that then dies down.
+        late = [frames[:, true.shape[1] // 6 :] for frames in (refined, true, weights)]
+        return (
+            losses.weighted_mean((decoded - true).abs() + (refined - true).abs(), weights)
+            + 2 * losses.weighted_mean((refined - true).diff(dim=1).abs(), moving)
+            + 2.5 * losses.pace_loss(*late)
+            + 10 * losses.likeness_loss(*late)
+            + 4 * losses.bone_loss(*late)
         )
-        if n_free:
-            L = 20
-            free = refined[:n_free, L:]
-            loss = loss + W["post"] * (decoded - refined)[:n_free].abs().mean()
-            loss = loss + W["pace"] * losses.pace_loss(
-                free, true[:n_free, L:], weights[:n_free, L:]
-            )
-            loss = loss + W["sw"] * losses.spread_loss(free, true, weights)
-            loss = loss + W["build"] * losses.build_loss(restored(free)[:, ::3], restored(true)[:, ::3], weights[:, ::3])
-            loss = loss + W["beat"] * losses.beat_loss(free, true[:, L:], weights[:, L:], batch.music.rhythm[:, L : true.shape[1], ::3])
-            loss = loss + W["like"] * losses.likeness_loss(free, true, weights)
-        return loss
 
     def forcing(self, poses: Tensor, progress: float) -> Tensor:
         """Where [batch, frames, 2] each dancer of `poses` is fed the true pose, not their own."""

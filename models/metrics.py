@@ -17,7 +17,6 @@ _AVERAGED = 5  # differences, over ±2 frames
 _BEAT_SIGMA_S, _SPEED_SMOOTHING_S = 0.05, 0.083
 
 
-
 def kinetic_features(joints: np.ndarray) -> np.ndarray:
     """Each joint's mean squared speed across and down, and its mean acceleration [45]."""
     velocity, acceleration = (
@@ -82,7 +81,9 @@ def beat_alignments(music_beats_s: np.ndarray, motion_beats_s: np.ndarray) -> np
 
 def chance_alignment(motion_beats_s: np.ndarray, duration_s: float) -> float:
     """BAS averaged over every shift of the music round the dance: the score of a random moment."""
-    return float(beat_alignments(np.arange(0, duration_s, _BEAT_SIGMA_S / 5), motion_beats_s).mean())
+    return float(
+        beat_alignments(np.arange(0, duration_s, _BEAT_SIGMA_S / 5), motion_beats_s).mean()
+    )
 
 
 def is_frozen(joints: np.ndarray) -> bool:

@@ -20,11 +20,12 @@ class EncoderConfig:
     feed_forward: int = 128
     window: int = 100
     chorus_frames: int = 60
-    dropout: float = 0.1
-    # Not in the paper: the place in the bar as an input, and whole kinds of feature hidden at
-    # random, without which a small dataset's songs are learnt by their timbre.
+    dropout: float = 0.0
+    # Not in the paper: the place in the bar as an input; and whole kinds of feature hidden, and
+    # all shifted, at random, without which a small dataset's songs are learnt by their sound.
     rhythm: bool = True
     feature_dropout: float = 0.3
+    feature_noise: float = 0.7
 
 
 def prenet(inputs: int, width: int, dropout: float) -> nn.Module:
@@ -50,18 +51,18 @@ class MusicEncoder(nn.Module):
             n_frames, self.config.window // 2, music.chorus_at, music.chorus_valid
         )
         rhythm = music.rhythm if self.config.rhythm else music.rhythm[..., :0]
-        sequence = self.prenet(torch.cat([self._with_kinds_hidden(music.features), rhythm], -1))
+        sequence = self.prenet(torch.cat([self._disguised(music.features), rhythm], -1))
         for layer in self.layers:
             sequence = layer(sequence, window)
         return torch.cat([window.frames_of(sequence), rhythm[:, :n_frames]], -1)
 
-    def _with_kinds_hidden(self, features: Tensor) -> Tensor:
+    def _disguised(self, features: Tensor) -> Tensor:
         if not (self.training and self.config.feature_dropout):
             return features
         shown = features.new_ones(len(features), 1, N_FEATURES)
         for kind in (MFCC, MFCC_DELTA, CHROMA, TEMPOGRAM):
             shown[..., kind] = torch.rand_like(shown[..., :1]) >= self.config.feature_dropout
-        return features * shown
+        return (features + self.config.feature_noise * torch.randn_like(shown)) * shown
 
 
 class _Layer(nn.Module):

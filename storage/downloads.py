@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from syncdance.storage.artifacts import InputFile
-from syncdance.storage.keys import content_digest, digest
 from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.keys import content_digest, digest
 from syncdance.storage.workspace import Workspace
 
 

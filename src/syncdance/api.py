@@ -118,7 +118,9 @@ def generate(
     require_opencv()
     from syncdance.tasks.commands.generate import Request, generate_dance
 
-    request = Request(fspath(song), fspath(out), model, fspath(lead) if lead else None, dancers, seed)
+    request = Request(
+        fspath(song), fspath(out), model, fspath(lead) if lead else None, dancers, seed
+    )
     return generate_dance(Workspace.current(), request, finding).summary
 
 

@@ -20,13 +20,14 @@ from syncdance.skeleton import (
     bone_to,
 )
 
+# Typical lengths in torsos, in the order of `BONES`.
+HUMAN_BONES = np.array([1.0, 0.4, *[0.32, 0.55, 0.5] * 2, *[0.2, 0.75, 0.73] * 2], np.float32)
 _LONG_BONES = bone_to(NECK, R_KNEE, L_KNEE, R_ANKLE, L_ANKLE, R_ELBOW, L_ELBOW)
-_LONG_BONES_IN_TORSOS = np.array([1.0, 0.75, 0.75, 0.73, 0.73, 0.55, 0.55], np.float32)
 
 
 def pose_size(joints: np.ndarray) -> np.ndarray:
     """The torso length that single poses suggest: [..., 15, 2 or 3] to [...]. NaN with no bone."""
-    sizes = bone_lengths(joints)[..., _LONG_BONES] / _LONG_BONES_IN_TORSOS
+    sizes = (bone_lengths(joints) / HUMAN_BONES)[..., _LONG_BONES]
     n_seen = np.isfinite(sizes).sum(-1, keepdims=True)
     # Bones shorten when they point at the camera and never lengthen, so a high rank is truest.
     rank = np.maximum(n_seen - 1, 0) * 3 // 4
@@ -52,6 +53,12 @@ def interpolate_gaps(values: np.ndarray) -> np.ndarray:
         if known.any():
             column[~known] = np.interp(frames[~known], frames[known], column[known])
     return columns.reshape(values.shape)
+
+
+def mean_of_seen(values: np.ndarray, axis: int = 0) -> np.ndarray:
+    """`np.nanmean` without its warning, since it is normal for a joint never to be seen."""
+    n_seen = np.isfinite(values).sum(axis)
+    return np.nansum(values, axis) / np.where(n_seen, n_seen, np.nan)
 
 
 def _without_dips(values: np.ndarray, longest_s: float) -> np.ndarray:

@@ -161,7 +161,9 @@ def generate(
     seed
         Picks the opening pose.
     """
-    result = api.generate(song, out=out, model=model, lead=lead, dancers=dancers, seed=seed, **asdict(finding))
+    result = api.generate(
+        song, out=out, model=model, lead=lead, dancers=dancers, seed=seed, **asdict(finding)
+    )
     _show(result, printing.generate, json)
 
 

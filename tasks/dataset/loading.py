@@ -4,12 +4,12 @@ import numpy as np
 
 from syncdance.clock import FPS
 from syncdance.models import posture
-from syncdance.models.recordings import Clip, Music, Recording
 from syncdance.models.generator import Generator
+from syncdance.models.recordings import Clip, Music, Recording
 from syncdance.models.registry import choose_device, rebuild
-from syncdance.storage.models import StoredModel
 from syncdance.storage.artifacts import Artifact
 from syncdance.storage.datasets import Row, StoredDataset
+from syncdance.storage.models import StoredModel
 from syncdance.tasks.dataset.clips import SOLO
 from syncdance.tasks.motion.staging import Motion
 

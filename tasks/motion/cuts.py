@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from syncdance.body import pose_size
 from syncdance.clock import FPS
@@ -33,7 +34,10 @@ def find_cuts(
     leaps = np.isfinite(least) & (least > _LEAPS * elapsed)
     # A stray detection in a frame that misses the dancer leaps there and back.
     calm = np.pad(least < _LEAPS * elapsed, 1, constant_values=True)
-    cuts = leaps & calm[:-2] & calm[2:]
+    # Nor is it a cut when one dancer steps out from behind another, who is hidden in turn.
+    counts = np.array([len(sizes) for _, sizes in main])
+    all_seen = (counts > 1) | (maximum_filter1d(counts, FPS // 2) == 1)
+    cuts = leaps & calm[:-2] & calm[2:] & all_seen & np.roll(all_seen, 1)
     if picture_changes is not None:
         cuts |= picture_changes & ~(usual < _CARRIES_ON * elapsed)
     cuts[0] = True

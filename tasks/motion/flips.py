@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from syncdance.body import mean_of_seen
 from syncdance.skeleton import LEFT_ARM, LEFT_LEG, MID_HIP, N_JOINTS, NECK, RIGHT_ARM, RIGHT_LEG
 
 # In torsos of joint travel. Each frame of disagreeing with the detector costs a little, so that
@@ -39,8 +40,7 @@ def unflipped_order(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
 def _travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The summed travel [frames] of limbs [frames, joints, 2], as if all joints were seen."""
     distances = np.linalg.norm(after - before, axis=-1)
-    n_seen = np.isfinite(distances).sum(-1)
-    return np.where(n_seen, np.nansum(distances, -1) * distances.shape[1] / n_seen.clip(1), np.nan)
+    return mean_of_seen(distances, -1) * distances.shape[1]
 
 
 def _cheapest_flips(savings: np.ndarray) -> np.ndarray:

@@ -19,7 +19,6 @@ _NEWCOMER_COST = 1.0  # a ghost must not take a dancer from their established tr
 _MAX_COST = 8.0
 
 
-
 @dataclass(frozen=True)
 class Sightings:
     """The poses of one shot, in order of frame, with the camera's motion taken out."""

@@ -1,12 +1,12 @@
 """How likely it is that one piece of track continues another."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from syncdance.body import mean_of_seen
 from syncdance.clock import FPS
 from syncdance.skeleton import ANKLES, bone_lengths
 from syncdance.tasks.motion.following import Sightings
@@ -14,7 +14,6 @@ from syncdance.tasks.motion.matching import colour_distance, pose_distance
 
 # How much of a piece's end gives its motion, its distance, and its looks.
 _PATH_FRAMES, _DEPTH_FRAMES, _LOOK_FRAMES = 8, 12, 60
-
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,7 @@ class Ends:
     @classmethod
     def of(cls, seen: Sightings, pieces: Sequence[np.ndarray]) -> Self:
         """Each of `pieces` lists at least two rows, from the end in question inward."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Mean of empty")
-            described = [_describe(seen, rows[:_LOOK_FRAMES]) for rows in pieces]
+        described = [_describe(seen, rows[:_LOOK_FRAMES]) for rows in pieces]
         return cls(*map(np.array, zip(*described, strict=True)))
 
 
@@ -50,7 +47,6 @@ def link_costs(tails: Ends, before: np.ndarray, heads: Ends, after: np.ndarray) 
     # Dancers keep their course for about half a second.
     coasting_s = 0.5 * (1 - np.exp(-gap_s / 0.5))
     travel = (tails.velocity[before] + heads.velocity[after]) / 2 * coasting_s[:, None]
-    bones = abs(change("bones"))
     shape = pose_distance(tails.shape[before], heads.shape[after]).clip(max=size)
     # Each miss in torsos, what it usually is after no gap, and what each second adds to that.
     evidence = (
@@ -59,7 +55,7 @@ def link_costs(tails: Ends, before: np.ndarray, heads: Ends, after: np.ndarray) 
         (shape / size, 0.08, 0.5),
         (change("size") / size, 0.03, 0.05),
         (change("floor") / size, 0.07, 0.15),
-        (np.nansum(bones, -1) / np.isfinite(bones).sum(-1).clip(1), 0.04, 0),
+        (mean_of_seen(abs(change("bones")), -1), 0.04, 0),
     )
     misses = np.nan_to_num([miss / (usual + growth * gap_s) for miss, usual, growth in evidence])
     clothes = colour_distance(tails.colours[before], heads.colours[after])
@@ -74,11 +70,11 @@ def _describe(seen: Sightings, rows: np.ndarray) -> tuple[object, ...]:
     shape = np.where(np.isnan(joints[0]), joints[1] - hips[1], joints[0] - hips[0])
     size = _middle_mean(seen.size[rows[:_DEPTH_FRAMES]])
     floor = _middle_mean(np.fmax.reduce(joints[:_DEPTH_FRAMES, ANKLES, 1], 1))
-    bones = np.nanmean(bone_lengths(joints) / seen.size[rows, None], 0)
-    colours = np.nanmean(seen.colours[rows], 0)
+    bones = mean_of_seen(bone_lengths(joints) / seen.size[rows, None], 0)
+    colours = mean_of_seen(seen.colours[rows], 0)
     return seen.frame[rows[0]], position, velocity, shape, size, floor, bones, colours
 
 
 def _middle_mean(values: np.ndarray) -> float:
     values = np.sort(values[np.isfinite(values)])
-    return float(np.nanmean(values[len(values) // 4 : len(values) - len(values) // 4]))
+    return float(mean_of_seen(values[len(values) // 4 : len(values) - len(values) // 4]))

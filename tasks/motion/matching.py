@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from syncdance.body import mean_of_seen
 from syncdance.skeleton import MIRROR
 
 # The trunk moves least and is found most surely, so it says most about who is who.
@@ -30,8 +31,7 @@ def pose_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def colour_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """About 1 for one outfit [..., 2, 3] in two pictures, more for two outfits, 0 if unknown."""
     garments = np.linalg.norm((first - second) * _LAB_WEIGHTS, axis=-1) / _COLOUR_SCALE
-    known = np.isfinite(garments)
-    return np.where(known, garments, 0).sum(-1) / np.maximum(known.sum(-1), 1)
+    return np.nan_to_num(mean_of_seen(garments, -1))
 
 
 def best_pairs(costs: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,11 @@
 """Taking stray joints and jitter out of one person's motion."""
 
-import warnings
-
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import savgol_filter
 
-from syncdance.body import interpolate_gaps
+from syncdance.body import HUMAN_BONES, interpolate_gaps
 from syncdance.clock import runs
 from syncdance.skeleton import BONES, bone_lengths
 
@@ -19,7 +17,7 @@ _MAX_DOUBT, _FILLED_DOUBT, _SURE = 0.3, 0.12, 0.65
 _ACCELERATIONS = np.array([2, 1.5, 1.5, 3, 4.5, 1.5, 3, 4.5, 1.5, 1.5, 2.5, 3, 1.5, 2.5, 3]) / 100
 # Savitzky-Golay windows, from fine to coarse. The detail that each removes is judged apart.
 _WINDOWS = (5, 9, 17)
-_NOISE_MARGIN = 1.5
+_NOISE_MARGIN = 2
 
 
 def find_outliers(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -34,9 +32,9 @@ def find_outliers(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
     outliers = leap > _MIN_LEAP * size[:, None] + 1.5 * speed
 
     lengths = bone_lengths(np.where(outliers[..., None], np.nan, joints)) / size[:, None]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "All-NaN")
-        too_long = lengths > _MAX_BONE_GROWTH * np.nanpercentile(lengths, 80, axis=0) + _BONE_SLACK
+    # A limb that mostly points at the camera is still allowed a human's length.
+    usual = np.maximum(np.percentile(np.nan_to_num(lengths), 80, axis=0), HUMAN_BONES)
+    too_long = lengths > _MAX_BONE_GROWTH * usual + _BONE_SLACK
     for bone, (parent, child) in enumerate(BONES):
         outliers[:, child] |= too_long[:, bone] & ~outliers[:, parent]
     return outliers
@@ -85,7 +83,7 @@ def _noise_variance(path: np.ndarray) -> float:
 
 
 def _shrink_detail(path: np.ndarray, noise: float) -> np.ndarray:
-    """A Wiener filter in each band of `path` [frames, 2], with a gain that varies in time."""
+    """Shrinks each band of `path` [frames, 2], wherever its power is near that of the noise."""
     windows = [window for window in _WINDOWS if window <= len(path)]
     impulse = np.eye(1, 4 * _WINDOWS[-1], 2 * _WINDOWS[-1])[0]
     coarse, coarse_impulse, kept = path, impulse, np.zeros_like(path)
@@ -94,7 +92,7 @@ def _shrink_detail(path: np.ndarray, noise: float) -> np.ndarray:
         coarser_impulse = savgol_filter(coarse_impulse, window, 2)
         detail = coarse - coarser
         band_noise = noise * np.square(coarse_impulse - coarser_impulse).sum()
-        power = gaussian_filter1d(np.square(detail).mean(-1), window / 3)
-        kept += detail * (1 - _NOISE_MARGIN * band_noise / (power + 1e-20)).clip(0)[:, None]
+        power = gaussian_filter1d(np.square(detail).mean(-1), window / 5)
+        kept += detail * (1 - (_NOISE_MARGIN * band_noise / (power + 1e-12)) ** 2).clip(0)[:, None]
         coarse, coarse_impulse = coarser, coarser_impulse
     return coarse + kept

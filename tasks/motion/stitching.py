@@ -37,7 +37,9 @@ def _join(seen: Sightings, pieces: list[np.ndarray], max_gap: int) -> list[np.nd
     costs = np.full(gap.shape, np.inf)
     # Of two pieces that fit, the longer is likelier to be the dancer and the shorter a ghost.
     scrappy = 2.0 / np.sqrt([len(rows) for rows in pieces])
-    costs[before, after] = link_costs(tails, before, heads, after) + scrappy[before] + scrappy[after]
+    costs[before, after] = (
+        link_costs(tails, before, heads, after) + scrappy[before] + scrappy[after]
+    )
 
     successor = dict(zip(*best_pairs(costs, _MAX_COST), strict=True))
     joined = []

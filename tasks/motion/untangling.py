@@ -38,7 +38,9 @@ def _meetings(seen: Sightings, first: np.ndarray, second: np.ndarray) -> list[tu
     frames = np.arange(start, min(seen.frame[first[-1]], seen.frame[second[-1]]))
     if not len(frames):
         return []
-    one, other = (np.interp(frames, seen.frame[rows], seen.hips[rows, 0]) for rows in (first, second))
+    one, other = (
+        np.interp(frames, seen.frame[rows], seen.hips[rows, 0]) for rows in (first, second)
+    )
     size = np.interp(frames, seen.frame[first], seen.size[first])
     return [(start + a, start + b) for a, b in runs(abs(one - other) < _NEAR * size)]
 
@@ -55,12 +57,18 @@ def _exchanged(
 
     # A swap would be where exchanging them adds least to the leaps from frame to frame.
     last, following = (
-        np.stack([rows[place + step] for rows, place in zip(pair, places, strict=True)]) for step in (-1, 0)
+        np.stack([rows[place + step] for rows, place in zip(pair, places, strict=True)])
+        for step in (-1, 0)
     )
-    leaps = pose_distance(seen.joints[last[_BEFORE]], seen.joints[following[_AFTER]]) / seen.size[last[_BEFORE]]
+    leaps = (
+        pose_distance(seen.joints[last[_BEFORE]], seen.joints[following[_AFTER]])
+        / seen.size[last[_BEFORE]]
+    )
     leaps = leaps.clip(max=2) / (seen.frame[following[_AFTER]] - seen.frame[last[_BEFORE]])
     added = leaps[2:].sum(0) - leaps[:2].sum(0)
-    likeliest = [places[:, cut] for cut in np.argsort(added)[:_CUTS_TRIED] if added[cut] < _MAX_ADDED_LEAP]
+    likeliest = [
+        places[:, cut] for cut in np.argsort(added)[:_CUTS_TRIED] if added[cut] < _MAX_ADDED_LEAP
+    ]
 
     def gain(cut: np.ndarray) -> float:
         tails = Ends.of(seen, [rows[:place][::-1] for rows, place in zip(pair, cut, strict=True)])

@@ -16,6 +16,9 @@ from syncdance.tasks.music.presence import music_present
 # Beats are tracked four times finer than the clock, on which 120 and 129 BPM are neighbours.
 _BEAT_HOP = HOP // 4
 
+# Short clips underfill the lowest octaves' windows, and drums alone have no tuning.
+warnings.filterwarnings("ignore", "n_fft=|Trying to estimate tuning", module="librosa")
+
 
 def describe_music(samples: np.ndarray) -> dict[str, np.ndarray]:
     """The columns of the music table for loudness-normalised `samples`."""
@@ -37,10 +40,7 @@ def paper_features(samples: np.ndarray) -> np.ndarray:
     mel_db = power_to_db(mel)
     timbre = mfcc(S=mel_db, n_mfcc=N_MFCC)
     onset = onset_strength(S=mel_db, sr=SAMPLE_RATE, hop_length=HOP)
-    with warnings.catch_warnings():
-        # Short clips underfill the lowest octaves' windows, and drums alone have no tuning.
-        warnings.filterwarnings("ignore", "n_fft=|Trying to estimate tuning")
-        chroma = chroma_cqt(y=samples, sr=SAMPLE_RATE, hop_length=HOP)
+    chroma = chroma_cqt(y=samples, sr=SAMPLE_RATE, hop_length=HOP)
     tempi = tempogram(onset_envelope=onset, sr=SAMPLE_RATE, hop_length=HOP, win_length=N_TEMPO_LAGS)
     rows = [timbre, delta(timbre), chroma, tempi, onset[None]]
     return np.concatenate(rows, dtype=np.float32).T

@@ -10,7 +10,7 @@ _QUIET_DB = -55  # 32 dB under the normalised loudness
 _LONGEST_REST = round(1.5 * FPS)  # a shorter break belongs to the music, and is danced through
 # Talk is full of pauses and has no pulse. Sparse music has the first, and rubato the second.
 _PAUSE_DB, _MIN_PAUSES, _MIN_TALK = 20, 0.1, 5 * FPS
-_MAX_TALK_PULSE = 0.28
+_MAX_TALK_PULSE = 0.3
 
 
 def music_present(level_db: np.ndarray, onsets: np.ndarray) -> np.ndarray:

@@ -30,7 +30,9 @@ def pictures_for(
     count = int(np.clip(round(WIDTH / (190 * width / height)), 3, 8))
     size = (WIDTH // count, int(np.clip(WIDTH // count * height / width, 16, 400)))
     numbers = ((np.arange(count) + 0.5) * n_frames / count).astype(int).tolist()
-    pictures: dict[int, np.ndarray] = {number: np.full((*size[::-1], 3), 50, np.uint8) for number in numbers}
+    pictures: dict[int, np.ndarray] = {
+        number: np.full((*size[::-1], 3), 50, np.uint8) for number in numbers
+    }
     if video:
         with video.local() as path:
             for number, frame in zip(

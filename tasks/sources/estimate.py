@@ -1,21 +1,15 @@
 """A dry run: what a build would take, with nothing downloaded."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from syncdance.clock import FPS
-from syncdance.errors import UnusableSource
 from syncdance.storage.downloads import Downloads
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.sources import keypoints
 from syncdance.tasks.sources.expand import expand
 from syncdance.tasks.sources.fetch import fetch, length_of
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Setback, Source
-from syncdance.tasks.video.probe import probe
 
 _DOWNLOAD_MB_PER_S = 0.25  # 720p at 2 Mbit/s, for sites that give no size
 _ARTIFACT_MB_PER_S = 0.1  # measured on duets and trios

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from syncdance.clock import FPS
-from syncdance.tasks.video.probe import probe
 from syncdance.errors import UnreachableSource, UnusableSource
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.sources import keypoints, local
 from syncdance.tasks.sources.download import fetch_video
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Material, Setback, Source
+from syncdance.tasks.video.probe import probe
 
 
 def fetch(workspace: Workspace, source: Source, settings: SourceSettings) -> Material | Setback:

@@ -8,7 +8,7 @@ import numpy as np
 
 from syncdance.clock import FPS, pictures_shown, to_frames
 from syncdance.errors import UnusableSource
-from syncdance.skeleton import MID_HIP, NECK, bone_lengths, CHILDREN, PARENTS
+from syncdance.skeleton import CHILDREN, MID_HIP, NECK, PARENTS, bone_lengths
 from syncdance.tasks.motion.cuts import find_cuts
 from syncdance.tasks.motion.observations import STILL_CAMERA, Frames, Observations, Poses
 from syncdance.tasks.pose.layouts import OUR_JOINTS_IN, to_our_skeleton

@@ -16,6 +16,8 @@ from syncdance.skeleton import MID_HIP
 from syncdance.tasks.stages.steps import Step
 from tests.fixtures import dance, ffmpeg, files_in, keypoints_source, tune
 
+SEEDS = (0, 1, 3, 4)  # of songs whose chords, and so whose dances, differ
+
 pytestmark = pytest.mark.usefixtures("server")
 
 
@@ -28,7 +30,9 @@ def ran(monkeypatch):
 
 
 def take(folder, name, seed, samples=None, n_dancers=2):
-    return keypoints_source(folder / f"{name}.npz", dance(n_dancers, "V", seed, 120), samples, seed)
+    return keypoints_source(
+        folder / f"{name}.npz", dance(n_dancers, "V", SEEDS[seed]), samples, seed
+    )
 
 
 def by_name(result, column):
@@ -103,7 +107,7 @@ def test_covers_follow_their_song_while_reuploads_and_medleys_stay_out(tmp_path)
     take(tmp_path, "cover", 2, soxr.resample(hit[SAMPLE_RATE:], 1.1, 1))
     take(tmp_path, "medley", 3, np.concatenate([hit[: 6 * SAMPLE_RATE], ballad[: 7 * SAMPLE_RATE]]))
     keypoints_source(
-        tmp_path / "reupload.npz", dance(2, "V", 1)[FPS:] * 0.5, ballad[SAMPLE_RATE:] * 0.3
+        tmp_path / "reupload.npz", dance(2, "V", SEEDS[1])[FPS:] * 0.5, ballad[SAMPLE_RATE:] * 0.3
     )
     result = syncdance.build(tmp_path)
     assert by_name(result, "split") == {

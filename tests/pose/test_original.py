@@ -19,7 +19,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.fixture(autouse=True)
 def _only_its_openpose(monkeypatch):
     """The package's own `__init__` imports other detectors, which today's torch cannot load."""
-    monkeypatch.setitem(sys.modules, "controlnet_aux", module_from_spec(find_spec("controlnet_aux")))
+    monkeypatch.setitem(
+        sys.modules, "controlnet_aux", module_from_spec(find_spec("controlnet_aux"))
+    )
 
 
 def test_the_network_gives_the_same_maps_from_the_same_file(tmp_path, monkeypatch):

@@ -1,10 +1,8 @@
-import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from syncdance.errors import SyncdanceError, UnusableSource
+from syncdance.errors import SyncdanceError
 from syncdance.tasks.sources.expand import expand
 from syncdance.tasks.sources.fetch import fetch
 from syncdance.tasks.sources.settings import SourceSettings

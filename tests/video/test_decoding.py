@@ -63,11 +63,12 @@ def test_picture_and_sound_stay_within_a_frame_for_ten_minutes(tmp_path, name, o
     beeps = onsets(abs(read_samples(media)) > 0.3) / SAMPLE_RATE * FPS
     assert len(flashes) == len(beeps) == 17
     # A slower video cannot show the flash until its own next picture.
-    rate = float(Fraction(options["rate"])) / (2 if options.get("video") == DROPPED else 1)
+    pictures_s = np.arange(60 * 60 * MINUTES) / float(Fraction(options["rate"]))
+    if options.get("video") == DROPPED:
+        pictures_s = pictures_s[(pictures_s % 10 < 5) | (np.arange(len(pictures_s)) % 2 == 1)]
     due_s = 5 + EVERY_S * np.arange(17) - options.get("picture_delay", 0)
-    wait = (np.ceil(due_s * rate - 1e-6) / rate - due_s) * FPS
-    assert (flashes - beeps).min() >= -1
-    assert (flashes - beeps - wait).max() <= 1
+    wait = (pictures_s[np.searchsorted(pictures_s, due_s - 1e-6)] - due_s) * FPS
+    assert abs(flashes - beeps - wait).max() <= 1
 
 
 def test_frames_are_as_displayed(tmp_path):

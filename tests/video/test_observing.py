@@ -87,9 +87,9 @@ def test_a_pan_and_zoom_is_not_dance_but_a_jump_is(duet_video, tmp_path):
 def test_cuts_end_tracks_but_flashes_and_insets_do_not(duet_video, tmp_path):
     joints = duet_video.joints
     first = list(Studio(0).shoot(joints[:70]))
-    first[20] = cv2.add(first[20], (60, 60, 60, 0))
+    first[20] = cv2.subtract(first[20], (20, 20, 20, 0))
     for frame in first[40:]:
-        frame[:70] = 230
+        frame[:70] = 95
     elsewhere, jump_cut = (
         Studio(1).shoot(joints[70:110] + np.array([70, 0])),
         Studio(1).shoot(joints[110:150] - np.array([20, 0])),
