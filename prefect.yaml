@@ -4,10 +4,11 @@
 #   prefect worker start --pool syncdance
 name: syncdance
 
-# The flows come from the installed package, so a run needs no code copied to it.
+# The flows come from the installed package. They run where the worker was started: in its own
+# temporary folder, a result with a relative path would be deleted.
 pull:
   - prefect.deployments.steps.set_working_directory:
-      directory: .
+      directory: "{{ $PWD }}"
 
 deployments:
   - name: build

@@ -66,7 +66,8 @@ def main(data: Path, seed: int) -> None:
         scores = np.array([score(scenes.detect(make(), random)) for _ in range(N_SCENES)])
         boxes, repaired, written, raw, refined = scores.mean(0)
         print(
-            f"| {name} | {boxes:.3f} | {repaired:.3f} | {written:.3f} | {raw:.1f} px | {refined:.1f} px |"
+            f"| {name} | {boxes:.3f} | {repaired:.3f} | {written:.3f} | {raw:.1f} px | "
+            f"{refined:.1f} px |"
         )
 
 

@@ -17,7 +17,10 @@ from syncdance.tasks.video.ffmpeg_process import executable
 from syncdance.tasks.video.probe import probe
 
 EXCERPT_S = 15
-ROOM = "highpass=250,lowpass=4500,aecho=0.8:0.8:23|47|90:0.5|0.35|0.2,aeval=val(0)+0.02*(random(0)-0.5)"
+ROOM = (
+    "highpass=250,lowpass=4500,aecho=0.8:0.8:23|47|90:0.5|0.35|0.2,"
+    "aeval=val(0)+0.02*(random(0)-0.5)"
+)
 # Each edit's filter and speed. All are then encoded as 48 kbit/s AAC.
 EDITS = {
     "Re-encoded": ("anull", 1.0),

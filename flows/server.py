@@ -15,7 +15,7 @@ from typing import Any
 
 
 def only_from_own_pages(app: Any, port: int) -> Any:
-    """Prefect's server takes requests from any web page that its user has open. This one does not."""
+    """Prefect's server takes requests from any open web page. This one does not."""
     from starlette.responses import PlainTextResponse
 
     hosts = {f"{name}:{port}".encode() for name in ("127.0.0.1", "localhost")}

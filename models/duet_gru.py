@@ -11,6 +11,7 @@ from syncdance.models.batches import Batch, MusicBatch
 from syncdance.models.generator import Generator, Recipe
 from syncdance.models.music_encoder import EncoderConfig, MusicEncoder, prenet
 from syncdance.models.posture import POSE_SIZE
+from syncdance.models.recordings import BEAT_PHASE
 from syncdance.models.settings import Preset
 
 
@@ -37,7 +38,7 @@ PAPER = DuetConfig(
     prenet=256, hidden=512, dropout=0.1, multi_step_from=0.5, lively=False,
 )  # fmt: skip
 _PRESETS = {
-    "default": (DuetConfig(), Recipe(1500, 12, 120, 3e-3, anneal=True, max_gradient_norm=1.0)),
+    "default": (DuetConfig(), Recipe(1500, 12, 120, 5e-3, anneal=True, max_gradient_norm=1.0)),
     "paper": (PAPER, Recipe(20_000, 16, 1800, 1e-4, anneal=False, max_gradient_norm=None)),
 }
 _PRIMING_FRAMES = 6
@@ -93,11 +94,13 @@ class DuetGru(Generator):
         decoded, refined, true = map(self.normalisation.restored, (decoded, refined, true))
         moving = torch.minimum(weights[:, 1:], weights[:, :-1])
         # The first frames coast on the true start, and would hide a dance that then dies down.
-        late = [frames[:, true.shape[1] // 6 :] for frames in (refined, true, weights)]
+        frames = slice(true.shape[1] // 6, true.shape[1])
+        late = refined[:, frames], true[:, frames], weights[:, frames]
         return (
-            losses.weighted_mean((decoded - true).abs() + (refined - true).abs(), weights)
-            + 2 * losses.weighted_mean((refined - true).diff(dim=1).abs(), moving)
-            + 2.5 * losses.pace_loss(*late)
+            5 * losses.weighted_mean((decoded - true).abs() + (refined - true).abs(), weights)
+            + 12 * losses.weighted_mean((refined - true).diff(dim=1).abs(), moving)
+            + 2 * losses.pace_loss(*late)
+            + 3 * losses.pulse_loss(*late, batch.music.rhythm[:, frames, BEAT_PHASE])
             + 10 * losses.likeness_loss(*late)
             + 4 * losses.bone_loss(*late)
         )

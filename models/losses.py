@@ -33,6 +33,15 @@ def pace_loss(poses: Tensor, true: Tensor, weights: Tensor) -> Tensor:
     return torch.stack(losses).mean()
 
 
+def pulse_loss(poses: Tensor, true: Tensor, weights: Tensor, phase: Tensor) -> Tensor:
+    """Speed should rise and fall within the beat as it really does, or the other losses are as
+    happy with a dance that is half a beat late. `phase` is [batch, frames, 2]."""
+    speeds = (torch.stack([poses, true]).diff(dim=2).abs() * weights[:, 1:]).sum(-1)
+    shares = speeds / speeds.sum((1, 2), keepdim=True).clamp(min=1e-6)
+    made, real = torch.einsum("sbtd,btp->sdp", shares, phase[:, 1:])
+    return (made - real).abs().sum(-1).mean()
+
+
 def likeness_loss(poses: Tensor, true: Tensor, weights: Tensor) -> Tensor:
     """Each generated moment should resemble some real one in the batch, and each real one some
     generated one (a Chamfer distance). The lead is judged alone, and the duet as one."""

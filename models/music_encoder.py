@@ -24,8 +24,8 @@ class EncoderConfig:
     # Not in the paper: the place in the bar as an input; and whole kinds of feature hidden, and
     # all shifted, at random, without which a small dataset's songs are learnt by their sound.
     rhythm: bool = True
-    feature_dropout: float = 0.3
-    feature_noise: float = 0.7
+    feature_dropout: float = 0.2
+    feature_noise: float = 0.5
 
 
 def prenet(inputs: int, width: int, dropout: float) -> nn.Module:
@@ -62,7 +62,9 @@ class MusicEncoder(nn.Module):
         shown = features.new_ones(len(features), 1, N_FEATURES)
         for kind in (MFCC, MFCC_DELTA, CHROMA, TEMPOGRAM):
             shown[..., kind] = torch.rand_like(shown[..., :1]) >= self.config.feature_dropout
-        return (features + self.config.feature_noise * torch.randn_like(shown)) * shown
+        shift = self.config.feature_noise * torch.randn_like(shown)
+        shift[..., TEMPOGRAM] = 0  # noise in so many features would drown out all the others
+        return (features + shift) * shown
 
 
 class _Layer(nn.Module):

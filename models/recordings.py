@@ -10,6 +10,7 @@ from syncdance.music_layout import CHROMA
 
 _COUNTS = (1, 2, 4)  # beats to a cycle
 N_RHYTHM = 2 * len(_COUNTS)
+BEAT_PHASE = slice(0, None, len(_COUNTS))  # of the rhythm: the place within one beat
 
 
 @dataclass(frozen=True)

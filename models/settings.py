@@ -7,7 +7,7 @@ from syncdance.errors import require
 
 ModelKind = Literal["duet-gru"]
 Preset = Literal["default", "paper"]
-DEMO_MINUTES = 1.25
+DEMO_MINUTES = 1.5
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Site(ThreadingHTTPServer):
             for name, title in titles.items()
         )
         space = 'xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"'
-        feed = f'<?xml version="1.0"?><rss {space}><channel><title>Dances</title>{items}</channel></rss>'
+        feed = f'<?xml version="1.0"?><rss {space}><channel>{items}</channel></rss>'
         self.files["feed.rss"] = feed.encode()
         return self.url("feed.rss")
 

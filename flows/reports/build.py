@@ -21,8 +21,10 @@ def report_build(dataset: StoredDataset) -> None:
         page = pictured[first : first + _PAGE]
         publish(
             artifact_key("review", name, str(first // _PAGE + 1)),
-            f"Review of {dataset.entry}: {first + 1} to {first + len(page)} of {len(pictured)}, worst first",
-            "Dancers are in colour and others in grey. A track is dim where its person is not whole. "
+            f"Review of {dataset.entry}: {first + 1} to {first + len(page)} of "
+            f"{len(pictured)}, worst first",
+            "Dancers are in colour and others in grey. "
+            "A track is dim where its person is not whole. "
             "The table of sources names every source's picture.",
             *(_review(dataset, row) for row in page),
         )
@@ -70,7 +72,8 @@ def _card(dataset: StoredDataset, sources: list[Row]) -> list[str]:
         else "",
         "## About",
         table(["", ""], facts.items()),
-        "The footage and its music belong to their makers. Check their terms before you share this dataset.",
+        "The footage and its music belong to their makers. "
+        "Check their terms before you share this dataset.",
     ]
 
 

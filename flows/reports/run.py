@@ -22,7 +22,9 @@ def report_run(result: dict[str, Any], song: str, seed: int) -> None:
     music = load_music(heard["music"], heard["chorus"])
     joints = decode(load_model(model).dance(music, seed))
     steps = {
-        "Build": f"{built['dataset']}: {built['minutes']:.1f} of {built['minutes_in']:.1f} minutes kept",
+        "Build": (
+            f"{built['dataset']}: {built['minutes']:.1f} of {built['minutes_in']:.1f} minutes kept"
+        ),
         "Train": f"{trained['model']}: {trained['steps']} steps in {trained['seconds']:.0f} s",
         "Generate": result["generate"]["out"],
     }
@@ -36,5 +38,6 @@ def report_run(result: dict[str, Any], song: str, seed: int) -> None:
         table(["Step", "Result"], steps.items()),
         table(*score_rows(result["evaluate"])),
         table(["Left out", "Reason"], left_out[:15]) if left_out else "",
-        f"Each subflow of this run has its own report, beginning with the dataset {escaped(built['dataset'])}.",
+        "Each subflow of this run has its own report, "
+        f"beginning with the dataset {escaped(built['dataset'])}.",
     )

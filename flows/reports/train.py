@@ -17,7 +17,9 @@ def report_training(model: StoredModel, dataset: StoredDataset) -> None:
         "Kind": f"{manifest['kind']}, {manifest['settings']['preset']} preset",
         "Parameters": f"{manifest['parameters']:,}",
         "Dataset": dataset.entry,
-        "Training": f"{manifest['steps']} steps in {manifest['seconds']:.0f} s on {manifest['device']}",
+        "Training": (
+            f"{manifest['steps']} steps in {manifest['seconds']:.0f} s on {manifest['device']}"
+        ),
         "Folder": model.entry.workspace.locate(model.entry.folder),
     }
     # Test songs are kept for `evaluate`.
@@ -30,7 +32,8 @@ def report_training(model: StoredModel, dataset: StoredDataset) -> None:
         f"Model {model.entry}",
         table(["", ""], facts.items()),
         _loss_chart(model),
-        "The loss rises when the dancers begin to be fed their own output, which is the harder task.",
+        "The loss rises when the dancers begin to be fed their own output, "
+        "which is the harder task.",
         f"## A dance to {escaped(source['song'])}, a {source['split']} song",
         animation(joints, 5 * FPS, "A sample dance"),
         sheet(joints, "Frames from all through the sample dance", rows=1),

@@ -236,7 +236,7 @@ def main() -> None:
     # Prefect's log, tracebacks and all, goes to its UI. The terminal gets progress and one line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
-        app(exit_on_error=False, print_error=False)
+        app(sys.argv[1:], exit_on_error=False, print_error=False)
     except CycloptsError as error:
         sys.exit(f"syncdance: {' '.join(str(error).split())} See --help.")
     except (SyncdanceError, OSError) as error:

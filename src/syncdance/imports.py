@@ -15,6 +15,7 @@ def require_opencv() -> None:
     except ImportError as error:
         raise SyncdanceError(
             f"OpenCV cannot load: {error}. Install the system library "
-            "(Debian and Ubuntu: apt-get install libgl1 libglib2.0-0), or the build that needs none: "
+            "(Debian and Ubuntu: apt-get install libgl1 libglib2.0-0), "
+            "or the build that needs none: "
             'pip install --force-reinstall --no-deps "opencv-python-headless<5"'
         ) from error

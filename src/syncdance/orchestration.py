@@ -1,4 +1,4 @@
-"""The Prefect server that flow runs report to: the user's own, `serve`'s, or one for this process."""
+"""The Prefect server that flows report to: the user's own, `serve`'s, or this process's."""
 
 import atexit
 import functools
@@ -112,5 +112,6 @@ def _check_reachable(api_url: str) -> None:
     with get_client(sync_client=True) as client:
         if error := client.api_healthcheck():
             raise SyncdanceError(
-                f"no Prefect server answers at {api_url} ({error}); start it, or unset PREFECT_API_URL"
+                f"no Prefect server answers at {api_url} ({error}); start it, "
+                "or unset PREFECT_API_URL"
             )

@@ -78,7 +78,8 @@ def evaluate(result: Result) -> None:
 
 def generate(result: Result) -> None:
     _say(
-        f"Wrote {result['out']}: {result['dancers']} dancers, {_clock(result['seconds'])}, by {result['model']}"
+        f"Wrote {result['out']}: {result['dancers']} dancers, "
+        f"{_clock(result['seconds'])}, by {result['model']}"
     )
 
 

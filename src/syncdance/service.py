@@ -18,7 +18,7 @@ _PREFECT = [sys.executable, "-P", "-m", "prefect", "--no-prompt"]
 
 
 def serve(workspace: Workspace, port: int) -> None:
-    environment = {**os.environ, "SYNCDANCE_HOME": workspace.url}
+    environment = {**os.environ, "SYNCDANCE_HOME": workspace.url, "PWD": str(Path.cwd())}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as running, suppress(KeyboardInterrupt):
         if not environment.get("PREFECT_API_URL"):

@@ -39,7 +39,7 @@ class Job:
         settings: DatasetSettings,
         sources: Sequence[Source | Setback],
     ) -> Self:
-        """Without a corrections file, the last version's holds: read again, or as it was if gone."""
+        """The last version's corrections file holds by default: read again, or as it was."""
         history = StoredDataset.history(workspace, name)
         last = history[-1].manifest if history else {"corrections_file": None, "corrections": {}}
         file = settings.corrections or last["corrections_file"]
@@ -108,7 +108,9 @@ class Job:
             tried
         ):
             raise SyncdanceError(
-                f"{len(failed)} of {len(tried)} downloads failed, as in: {max(failed, key=failed.count)}. "
-                "If these videos play in a browser, yt-dlp may be stale (upgrade it) or the site may "
+                f"{len(failed)} of {len(tried)} downloads failed, as in: "
+                f"{max(failed, key=failed.count)}. "
+                "If these videos play in a browser, "
+                "yt-dlp may be stale (upgrade it) or the site may "
                 "want --cookies; if they are gone, pass --max-failed-share 1"
             )

@@ -26,7 +26,7 @@ def load_music(music: Artifact, chorus: Artifact) -> Music:
 
 
 def clip_joints(motion: Motion, source: Row, clip: Row) -> tuple[np.ndarray, np.ndarray]:
-    """A clip's joints on the stage [frames, dancers, 15, 2], unstretched, and which were observed."""
+    """A clip's unstretched joints [frames, dancers, 15, 2], and which were observed."""
     tracks = [track for track in (clip["lead"], clip["partner"]) if track != SOLO]
     rows = [motion.rows_of(track, clip["start_frame"], clip["n_frames"]) for track in tracks]
     joints = np.stack([motion.stage[own] for own in rows], 1) / np.array(

@@ -23,17 +23,32 @@ def _both_sides(first: Stance, second: Stance) -> tuple[Stance, ...]:
 _ON_HIP, _DOWN, _OUT, _UP, _FLEXED = (45, -35), (15, 10), (88, 92), (150, 165), (85, 170)
 _WIDE = {"right_step": 0.55, "left_step": 0.55}
 _VERSE_MOVES = (
-    _both_sides(_arms(_OUT, _ON_HIP, sway=-0.3, lean=-6, right_step=0.7), _arms(_ON_HIP, _ON_HIP, crouch=0.2)),
+    _both_sides(
+        _arms(_OUT, _ON_HIP, sway=-0.3, lean=-6, right_step=0.7),
+        _arms(_ON_HIP, _ON_HIP, crouch=0.2),
+    ),
     _both_sides(_arms(_FLEXED, _DOWN, sway=-0.2, lean=8), _arms(_DOWN, _DOWN, crouch=0.22)),
-    _both_sides(_arms((60, 120), (30, 60), sway=0.15, right_lift=0.45), _arms((30, 40), (30, 40), crouch=0.15)),
-    _both_sides(_arms((70, 20), (40, 100), sway=-0.35, lean=10, crouch=0.15, **_WIDE), _arms((50, 70), (50, 70), crouch=0.25, **_WIDE)),
-)  # fmt: skip
+    _both_sides(
+        _arms((60, 120), (30, 60), sway=0.15, right_lift=0.45),
+        _arms((30, 40), (30, 40), crouch=0.15),
+    ),
+    _both_sides(
+        _arms((70, 20), (40, 100), sway=-0.35, lean=10, crouch=0.15, **_WIDE),
+        _arms((50, 70), (50, 70), crouch=0.25, **_WIDE),
+    ),
+)
 _CHORUS_MOVES = (
-    _both_sides(_arms(_UP, _ON_HIP, sway=-0.3, lean=-10, **_WIDE), _arms(_FLEXED, _FLEXED, crouch=0.35, **_WIDE)),
+    _both_sides(
+        _arms(_UP, _ON_HIP, sway=-0.3, lean=-10, **_WIDE),
+        _arms(_FLEXED, _FLEXED, crouch=0.35, **_WIDE),
+    ),
     _both_sides(_arms(_UP, _UP, sway=-0.25, lean=12), _arms(_OUT, _OUT, crouch=0.3)),
-    _both_sides(_arms((130, 135), (50, 45), sway=0.2, lean=10, right_step=0.9, right_lift=0.4), _arms(_FLEXED, _FLEXED, crouch=0.25)),
+    _both_sides(
+        _arms((130, 135), (50, 45), sway=0.2, lean=10, right_step=0.9, right_lift=0.4),
+        _arms(_FLEXED, _FLEXED, crouch=0.25),
+    ),
     _both_sides(_arms(_UP, _UP, crouch=0.12, **_WIDE), _arms((35, 45), (35, 45), crouch=0.35)),
-)  # fmt: skip
+)
 _JUMPING_MOVE = _CHORUS_MOVES[3]
 
 

@@ -16,7 +16,7 @@ _PAIRS = (
 
 
 def unflipped_order(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The order of joints [frames, 15] that makes the limbs of `joints` [frames, 15, 2] move least."""
+    """The order [frames, 15] in which the limbs of `joints` [frames, 15, 2] move least."""
     order = np.tile(np.arange(N_JOINTS), (len(joints), 1))
     for anchor, right, left in _PAIRS:
         current = np.take_along_axis(joints, order[..., None], 1)
@@ -44,7 +44,7 @@ def _travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 def _cheapest_flips(savings: np.ndarray) -> np.ndarray:
-    """Viterbi over kept and flipped, where switching between frames saves `savings` [frames - 1]."""
+    """Viterbi over kept and flipped, where a switch saves `savings` [frames - 1]."""
     kept, flipped = 0.0, _DISAGREEING
     switched = []
     for saving in savings.tolist():

@@ -59,7 +59,7 @@ def link_costs(tails: Ends, before: np.ndarray, heads: Ends, after: np.ndarray) 
     )
     misses = np.nan_to_num([miss / (usual + growth * gap_s) for miss, usual, growth in evidence])
     clothes = colour_distance(tails.colours[before], heads.colours[after])
-    # Heavy tails, since any one kind of evidence may be wrong. A long gap explains anything, and pays.
+    # Heavy tails, since any one clue may be wrong. A long gap explains anything, and pays for it.
     return 1.5 * np.log1p(misses**2).sum(0) + 3 * np.log1p(clothes**2) + 2 * np.log1p(5 * gap_s)
 
 

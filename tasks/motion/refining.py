@@ -52,7 +52,7 @@ def refine(frames: Frames, seen_in: np.ndarray, keypoints: np.ndarray) -> Track:
 
 
 def _onto_clock(joints: np.ndarray, late: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-    """`joints` [frames, 15, 2], whose `fresh` pictures were taken `late` frames after their tick."""
+    """`joints` [frames, 15, 2], whose `fresh` pictures were taken `late` by some frames."""
     if not (abs(late[fresh]) > 0.05).any():
         return joints
     retimed = joints.copy()

@@ -76,7 +76,7 @@ def _settle(path: np.ndarray, slack: np.ndarray) -> np.ndarray:
 
 
 def _noise_variance(path: np.ndarray) -> float:
-    """Of each coordinate of `path` [frames, 2], from fourth differences, where motion has died out."""
+    """Of `path` [frames, 2], from its fourth differences, in which motion has died out."""
     differences = np.diff(path, 4, axis=0)
     differences = abs(differences[np.isfinite(differences)])
     return float(np.median(differences) / 0.6745) ** 2 / 70 if len(differences) else 0.0

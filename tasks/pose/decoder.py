@@ -70,7 +70,7 @@ def _summit(before: np.ndarray, centre: np.ndarray, after: np.ndarray) -> np.nda
 def _score_limbs(
     parts: np.ndarray, points: np.ndarray, affinity: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of peaks [pairs, 2] that the fields support, in order of trust, and their scores."""
+    """The pairs of peaks [pairs, 2] that the fields support, best first, and their scores."""
     limb_between = np.full((N_PARTS, N_PARTS), -1)
     limb_between[LIMBS[:, 0], LIMBS[:, 1]] = np.arange(len(LIMBS))
     first, second = np.nonzero(limb_between[parts[:, None], parts] >= 0)

@@ -11,7 +11,7 @@ from syncdance.tasks.pose.weights import WeightsFile, find_weights
 
 # Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
-import openvino
+import openvino  # noqa: E402
 
 _ADDRESS = (
     "https://storage.openvinotoolkit.org/repositories/open_model_zoo/2021.2/models_bin/3/"
@@ -39,7 +39,7 @@ class LightweightOpenPose:
     def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if getattr(self._thread, "shape", None) == image.shape:
             return self._infer(image)
-        # The first run is locked too: OpenVINO's bindings deadlock if threads initialise them at once.
+        # The first run is locked too: OpenVINO's bindings deadlock if two threads set them up.
         with self._first_use:
             self._thread.request = self._compiled(image.shape).create_infer_request()
             self._thread.shape = image.shape

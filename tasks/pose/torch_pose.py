@@ -10,7 +10,7 @@ N_HEAT_MAPS = N_PARTS + 1
 
 
 class TorchPose:
-    """`network` takes BGR bytes [batch, height, width, 3] to heat maps, then fields [batch, 57, h, w]."""
+    """`network` takes BGR bytes [batch, height, width, 3] to maps [batch, 19 + 38, h, w]."""
 
     parallel_frames = 1  # torch spreads each frame over the cores itself
 

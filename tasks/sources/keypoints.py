@@ -64,7 +64,7 @@ def _check_shape(shape: tuple[int, ...], fps: float) -> None:
 
 
 def observations_of(keypoints: np.ndarray, fps: float, ordered: bool) -> Observations:
-    """`keypoints` [frames, people, joints, 2 or 3]; `ordered` if a person's place means something."""
+    """`keypoints` [frames, people, joints, 2 or 3]; `ordered` if people's places matter."""
     _check_shape(keypoints.shape, fps)
     keypoints = _as_our_keypoints(keypoints)
     times_s = np.arange(len(keypoints)) / fps
@@ -97,7 +97,8 @@ def _as_our_keypoints(given: np.ndarray) -> np.ndarray:
         to_our_skeleton(np.where(unseen[..., None], np.nan, keypoints))
     ):
         raise UnusableSource(
-            "its third values are not confidences from 0 to 1; if they are depths, keep only x and y"
+            "its third values are not confidences from 0 to 1; if they are depths, "
+            "keep only x and y"
         )
     unseen |= keypoints[..., 2] <= 0
     keypoints = to_our_skeleton(np.where(unseen[..., None], np.nan, keypoints))

@@ -44,7 +44,8 @@ def read_rows(path: Path, required: Sequence[str]) -> list[tuple[str, dict[str, 
                 elif header and any(cells) and not cells[0].startswith("# "):
                     require(
                         not any(cells[len(header) :]),
-                        f"{place} has more cells than the header; quote cells with {delimiter!r} in them",
+                        f"{place} has more cells than the header; "
+                        f"quote cells with {delimiter!r} in them",
                     )
                     rows.append((place, dict(zip(header, cells, strict=False))))
         except csv.Error as error:

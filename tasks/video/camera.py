@@ -61,7 +61,7 @@ def _step_back(
     before: np.ndarray, now: np.ndarray, people: np.ndarray
 ) -> tuple[float, float, float]:
     """The zoom and shift that take the background of `now` to that of `before`."""
-    # Weak corners, far apart: the room must outvote captions and logos, whose corners are strongest.
+    # Weak corners, far apart: the room must outvote captions, whose corners are strongest.
     points = cv2.goodFeaturesToTrack(now, 160, 0.002, 12, mask=_background(now.shape, people))
     if points is None or len(points) < _MIN_POINTS:
         return STILL_CAMERA

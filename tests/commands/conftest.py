@@ -11,9 +11,11 @@ from tests.fixtures import syncdance
 LOOPBACK_ONLY = """
 import os, sys
 def watch(event, arguments):
-    host = {"socket.connect": lambda: arguments[1], "socket.getaddrinfo": lambda: arguments}.get(event)
-    if host and isinstance(host(), tuple) and host()[0] not in ("127.0.0.1", b"127.0.0.1", "localhost", "::1"):
-        open(os.environ["REACHED"], "a").write(f"{host()[0]}\\n")
+    if event not in ("socket.connect", "socket.getaddrinfo"):
+        return
+    to = arguments[1] if event == "socket.connect" else arguments
+    if isinstance(to, tuple) and to[0] not in ("127.0.0.1", b"127.0.0.1", "localhost", "::1"):
+        print(to[0], file=open(os.environ["REACHED"], "a"), flush=True)
         raise OSError("beyond loopback")
 sys.addaudithook(watch)
 """

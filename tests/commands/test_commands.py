@@ -77,7 +77,8 @@ def test_pose_draws_on_the_video(duet_video, tmp_path):
     result = syncdance.pose(duet_video.path, out=tmp_path / "overlay.mp4")
     assert [track["role"] for track in result["tracks"]] == ["dancer", "dancer"]
     before, after = (
-        next(read_frames(probe(path), only=[50])) for path in (duet_video.path, result["out"])
+        next(read_frames(probe(path), only=[50]))
+        for path in (duet_video.path, tmp_path / "overlay.mp4")
     )
     changed = np.argwhere(abs(after.astype(int) - before).max(-1) > 80)[:, ::-1]
     assert (
@@ -147,5 +148,8 @@ def test_a_missing_system_library_is_named(tmp_path):
 
 
 def test_the_command_line_starts_without_the_large_libraries():
-    code = "import sys, syncdance.cli; print({'torch', 'prefect', 'numpy', 'pyarrow'} & set(sys.modules))"
+    code = (
+        "import sys, syncdance.cli; print({'torch', 'prefect', 'numpy', 'pyarrow'} & "
+        "set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

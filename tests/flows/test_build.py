@@ -127,7 +127,9 @@ def test_a_lists_columns_win(tmp_path):
         take(tmp_path, "c", 2),
         take(tmp_path, "d", 3),
     )
-    rows = "source,song,genre,split\na.npz,One,pop,train\nb.npz,Two,rock,test\nc.npz,two,,\nd.npz,,,validation\n"
+    rows = (
+        "source,song,genre,split\na.npz,One,pop,train\nb.npz,Two,rock,test\nc.npz,two\nd.npz,,,val"
+    )
     (tmp_path / "list.csv").write_text(rows)
     result = syncdance.build(tmp_path / "list.csv")
     assert by_name(result, "split") == {"a": "train", "b": "test", "c": "test", "d": "validation"}

@@ -177,5 +177,8 @@ def test_models_import_on_a_bare_gpu_host():
         "pyarrow",
         "cv2",
     ]
-    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import syncdance.models.trainer, syncdance.models.evaluator"
+    code = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent})); "
+        "import syncdance.models.trainer, syncdance.models.evaluator"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""

@@ -48,7 +48,8 @@ def test_keypoints_take_their_music_from_the_file_of_their_name(found, workspace
     [
         "source,genre,split\na.mp4,pop,test\ntake 2/안무.MOV,,validation\n",
         "\ufeffSource;Genre;Split\r\na.mp4;pop;Test\r\n;;\r\ntake 2\\안무.MOV;;val\r\n",
-        'My videos\n\nsplit\tsource\tgenre\tnotes\ntest\t"a.mp4"\t pop \tgood\nvalidation\ttake 2/안무.MOV\n',
+        'My videos\n\nsplit\tsource\tgenre\tnotes\ntest\t"a.mp4"\t pop \tgood\n'
+        "validation\ttake 2/안무.MOV\n",
     ],
     ids=["clean", "Excel in Europe", "tabs under a title"],
 )

@@ -11,7 +11,7 @@ from tests.fixtures import ffmpeg
 
 MINUTES, EVERY_S = 10, 37
 FAST = {
-    "webm": ["-c:v", "libvpx", "-deadline", "realtime", "-cpu-used", "16", "-c:a", "libopus", "-compression_level", "0"],
+    "webm": ["-c:v", "libvpx", "-deadline", "realtime", "-c:a", "libopus", "-frame_duration", "60"],
     "mov": ["-preset", "ultrafast", "-c:a", "pcm_s16le"],
     "mkv": ["-preset", "ultrafast", "-c:a", "flac"],
     "mp4": ["-preset", "ultrafast", "-bf", "2", "-aac_coder", "fast"],
@@ -122,6 +122,7 @@ def test_a_playlist_in_disguise_cannot_read_other_files(duet_video, tmp_path):
 def test_cover_art_is_not_video(tmp_path):
     ffmpeg(
         "-f", "lavfi", "-i", "sine=d=1", "-f", "lavfi", "-i", "color=red:32x32:d=0.04",
-        "-c:v", "png", "-disposition:v", "attached_pic", "-map", 0, "-map", 1, song := tmp_path / "song.m4a",
+        "-c:v", "png", "-disposition:v", "attached_pic", "-map", 0, "-map", 1,
+        song := tmp_path / "song.m4a",
     )  # fmt: skip
     assert probe(song).picture is None
