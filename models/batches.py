@@ -20,7 +20,7 @@ class MusicBatch:
     """Crops of songs. The chorus belongs to the song, so its frames come along from anywhere."""
 
     features: Tensor  # [batch, frames + chorus frames, 437]
-    rhythm: Tensor  # [batch, frames + chorus frames, 6]
+    rhythm: Tensor  # [batch, frames + chorus frames, 7]
     chorus_at: Tensor  # [batch, chorus frames]: each one's frame, counted from the crop's first
     chorus_valid: Tensor  # [batch, chorus frames]: false for padding
 

@@ -22,7 +22,7 @@ class DuetConfig:
     hidden: int = 128
     dropout: float = 0.0
     # Multi-step learning: from this share of the budget on, the partner is fed their own output.
-    multi_step_from: float = 0.1
+    multi_step_from: float = 0.03
     # Ours: the lead is fed their own output too, in runs that lengthen, and the loss asks for
     # lively, lifelike motion. Without it the loss is the paper's squared error.
     lively: bool = True
@@ -42,6 +42,7 @@ _PRESETS = {
     "paper": (PAPER, Recipe(20_000, 16, 1800, 1e-4, anneal=False, max_gradient_norm=None)),
 }
 _PRIMING_FRAMES = 6
+_LIVELY_FROM, _LIVELY_RAMP = 0.35, 0.2  # shares of the budget
 
 
 class DuetGru(Generator):
@@ -93,13 +94,20 @@ class DuetGru(Generator):
         # In torsos, where a hand's wide travel counts for more than a hip's wobble.
         decoded, refined, true = map(self.normalisation.restored, (decoded, refined, true))
         moving = torch.minimum(weights[:, 1:], weights[:, :-1])
+        fidelity = 5 * losses.weighted_mean(
+            (decoded - true).abs() + (refined - true).abs(), weights
+        )
+        fidelity += 12 * losses.weighted_mean((refined - true).diff(dim=1).abs(), moving)
+        # First comes whatever the music does decide: any one lively loop would satisfy the rest.
+        share = min(1, (progress - _LIVELY_FROM) / _LIVELY_RAMP)
+        if share <= 0:
+            return fidelity
+
         # The first frames coast on the true start, and would hide a dance that then dies down.
         frames = slice(true.shape[1] // 6, true.shape[1])
         late = refined[:, frames], true[:, frames], weights[:, frames]
-        return (
-            5 * losses.weighted_mean((decoded - true).abs() + (refined - true).abs(), weights)
-            + 12 * losses.weighted_mean((refined - true).diff(dim=1).abs(), moving)
-            + 2 * losses.pace_loss(*late)
+        return fidelity + share * (
+            2 * losses.pace_loss(*late)
             + 3 * losses.pulse_loss(*late, batch.music.rhythm[:, frames, BEAT_PHASE])
             + 10 * losses.likeness_loss(*late)
             + 4 * losses.bone_loss(*late)

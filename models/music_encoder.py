@@ -21,8 +21,8 @@ class EncoderConfig:
     window: int = 100
     chorus_frames: int = 60
     dropout: float = 0.0
-    # Not in the paper: the place in the bar as an input; and whole kinds of feature hidden, and
-    # all shifted, at random, without which a small dataset's songs are learnt by their sound.
+    # Not in the paper: the place in the bar and song as an input; and features hidden and shifted
+    # at random, without which a small dataset's songs are learnt by their sound.
     rhythm: bool = True
     feature_dropout: float = 0.2
     feature_noise: float = 0.5

@@ -9,8 +9,8 @@ from syncdance.clock import FPS
 from syncdance.music_layout import CHROMA
 
 _COUNTS = (1, 2, 4)  # beats to a cycle
-N_RHYTHM = 2 * len(_COUNTS)
-BEAT_PHASE = slice(0, None, len(_COUNTS))  # of the rhythm: the place within one beat
+N_RHYTHM = 2 * len(_COUNTS) + 1
+BEAT_PHASE = slice(0, -1, len(_COUNTS))  # of the rhythm: the place within one beat
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,16 @@ class Music:
 
     @cached_property
     def rhythm(self) -> np.ndarray:
-        """Sine and cosine [frames, 6] of the place within one, two and four beats."""
+        """[frames, 7]: sine and cosine of the place within one, two and four beats, then 1 in
+        the chorus and -1 outside it."""
         beats_s = self.beats_s if len(self.beats_s) > 1 else np.array([0, 0.5])
         times_s = np.arange(len(self)) / FPS
         count = np.interp(times_s, beats_s, np.arange(len(beats_s)))
         # The pulse runs on before the first beat and after the last.
         count += (times_s - times_s.clip(beats_s[0], beats_s[-1])) / np.median(np.diff(beats_s))
         angles = 2 * np.pi * (count - self._first_downbeat(count))[:, None] / _COUNTS
-        return np.concatenate([np.sin(angles), np.cos(angles)], -1).astype(np.float32)
+        section = np.where(self.chorus > 0, 1, -1)
+        return np.column_stack([np.sin(angles), np.cos(angles), section]).astype(np.float32)
 
     def chorus_frames(self, limit: int) -> np.ndarray:
         """The chorus, with its threshold raised until at most `limit` frames pass."""

@@ -227,7 +227,7 @@ def show(name: str, /, *, json: Json = False) -> None:
 
 def _show(result: api.Result, describe: Callable[[api.Result], None], as_json: bool) -> None:
     if as_json:
-        print(json_format.dumps(result, ensure_ascii=False))
+        print(json_format.dumps(result))
     else:
         describe(result)
 

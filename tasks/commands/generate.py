@@ -18,6 +18,7 @@ from syncdance.tasks.commands.pose import FILLED_CONFIDENCE, people_of
 from syncdance.tasks.commands.single import fetch_one, hear_song, watch_source
 from syncdance.tasks.dataset.loading import load_model, load_music
 from syncdance.tasks.motion.casting import is_whole
+from syncdance.tasks.motion.gaps import fill_gaps
 from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.render.dance import Dance, dance_frames, fitted
 from syncdance.tasks.render.destination import check_destination
@@ -80,6 +81,9 @@ def _partnered(model: Generator, music: Music, motion: Motion, n_frames: int, se
     people, tracks = people_of(motion, n_frames)
     n_frames = min(n_frames, len(music))
     lead, confidence = people.joints[:n_frames, 0], people.confidence[:n_frames, 0]
+    for track in np.unique(tracks[:n_frames, 0]):
+        frames = tracks[:n_frames, 0] == track
+        lead[frames] = fill_gaps(lead[frames], any_limb_gap=True)
     require(
         is_whole(lead).sum() >= FPS,
         "the lead's whole body is not in view for even a second of the song",
@@ -105,7 +109,9 @@ def _partnered(model: Generator, music: Music, motion: Motion, n_frames: int, se
         np.float32
     )
     joints[:, 0] = _bridged(lead, joints[:, 0])
-    confidence = np.where(is_whole(lead)[:, None], confidence, FILLED_CONFIDENCE)
+    confidence = np.where(
+        is_whole(lead)[:, None] & np.isfinite(confidence), confidence, FILLED_CONFIDENCE
+    )
     return Dance(joints, np.stack([confidence, np.ones_like(confidence)], 1))
 
 

@@ -13,11 +13,11 @@ from syncdance.tasks.motion.casting import DANCER, is_whole
 from syncdance.tasks.motion.staging import Motion
 
 # Shoulders, hips and a level upper arm, each in torsos, then that arm over an upright one.
-_HUMAN = np.log([0.58, 0.4, 0.54, 1.0])
-_SPREAD = np.array([0.14, 0.1, 0.09, 0.07])  # among unstretched videos
+_HUMAN = np.log([0.59, 0.4, 0.53, 0.99])
+_SPREAD = np.array([0.1, 0.07, 0.08, 0.08])  # among unstretched videos
 _HUMAN_VOTES = 3  # sources' worth of trust in `_HUMAN`, for datasets too small to have a mean
 SMALLEST_STRETCH = 1.22
-_MIN_FRAMES = FPS
+_LARGEST_STRETCH = 4  # an upright video that fills a wide screen is stretched by 3.2
 
 
 def measure_proportions(motion: Motion) -> np.ndarray:
@@ -47,7 +47,9 @@ def measure_proportions(motion: Motion) -> np.ndarray:
     upright_arm = _high(down, 95)
     arm = upright_arm if upright_arm > 0.44 else np.nan  # shorter, the arms never hang
     rise = down / np.nan_to_num(arm, nan=np.exp(_HUMAN[2]))
-    level_arm = _high(across[rise < 0.6] / np.sqrt(1 - rise[rise < 0.6] ** 2))
+    level = rise < 0.6
+    # Arms that are seldom raised mostly point at the camera when they are.
+    level_arm = _high(across[level] / np.sqrt(1 - rise[level] ** 2), 95, min_frames=3 * FPS)
     return np.log(np.maximum([shoulders, hips, level_arm, level_arm / arm], 1e-3))
 
 
@@ -72,9 +74,9 @@ def _log_stretch(deviations: np.ndarray) -> np.ndarray:
     # Someone in profile has narrow shoulders too, but their arms are as long as anyone's.
     agreed = (~known | (deviations * np.sign(estimate)[:, None] > 0.05)).all(-1)
     clear = abs(estimate) > np.maximum(np.log(SMALLEST_STRETCH), 3 * doubt)
-    return np.where(agreed & clear, estimate, 0)
+    return np.where(agreed & clear & (abs(estimate) < np.log(_LARGEST_STRETCH)), estimate, 0)
 
 
-def _high(values: np.ndarray, percentile: float = 90) -> float:
+def _high(values: np.ndarray, percentile: float = 90, min_frames: int = FPS) -> float:
     values = values[np.isfinite(values)]
-    return float(np.percentile(values, percentile)) if len(values) >= _MIN_FRAMES else np.nan
+    return float(np.percentile(values, percentile)) if len(values) >= min_frames else np.nan

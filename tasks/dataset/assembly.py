@@ -1,7 +1,8 @@
 """From finished sources to a dataset's manifest: repeats, split, proportions and clips."""
 
 import itertools
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -65,7 +66,9 @@ def assemble(
     finished = {one.source.address: _finish(one) for one in outcomes if isinstance(one, Planned)}
     usable = _without_copies([one for one in finished.values() if one.is_accepted])
     repeats = _repeats(usable, history[-1] if history else None)
-    compared = {one.planned.content: one.planned.plan["fingerprint"].key for one in usable}
+    compared = {
+        one.planned.content: digest(one.planned.plan.every("fingerprint")) for one in usable
+    }
     _reject_reuploads(usable, repeats)
     _split([one for one in usable if one.is_accepted], repeats, history, settings)
     accepted = [one for one in usable if one.is_accepted]
@@ -151,14 +154,16 @@ def _repeats(finished: list[_Finished], parent: StoredDataset | None) -> list[Re
     candidates = [
         Candidate(
             one.planned.content,
-            one.planned.plan["fingerprint"],
+            one.planned.plan.every("fingerprint"),
             one.planned.plan["motion"],
             one.row["seconds"],
         )
         for one in finished
     ]
     before = parent.manifest["compared"] if parent else {}
-    compared = {one.content for one in candidates if before.get(one.content) == one.fingerprint.key}
+    compared = {
+        one.content for one in candidates if before.get(one.content) == digest(one.fingerprints)
+    }
     known = [Repeat(**row) for row in parent.rows("matches")] if parent else []
     known = [one for one in known if {one.first, one.second} <= compared]
     return known + find_repeats(candidates, compared)
@@ -196,40 +201,39 @@ def _split(
         if {one.first, one.second} <= set(place)
     ]
     links = [(a, b) for a, b in links if not _kept_apart(finished[a], finished[b])]
-    named = sorted(
-        (one.planned.source.song.casefold(), index) for index, one in enumerate(finished)
-    )
+    named = defaultdict(list)
+    for index, one in enumerate(finished):
+        named[one.planned.source.song.casefold()].append(index)
     links += [
-        (a, b) for (song, a), (other, b) in itertools.pairwise(named) if song and song == other
+        pair for song, own in named.items() if song for pair in itertools.combinations(own, 2)
     ]
 
     # Every earlier version counts, so a source that was missing for a while returns to its side.
-    earlier = [row for dataset in history for row in dataset.rows("sources", ["content", "split"])]
-    inherited = {row["content"]: row["split"] for row in earlier if row["split"]}
-    songs = songs_of(len(finished), links)
-    listed = {
-        index
-        for song in songs
-        if any(finished[i].planned.source.split for i in song)
-        for index in song
-    }
-    members = [
-        Member(
-            one.planned.content,
-            one.row["kept_s"],
-            float(
-                (one.clips["n_frames"] * one.clips["weight"])[one.clips["partner"] != SOLO].sum()
-                / FPS
-            ),
-            # A list that moves one source of a song moves its covers with it.
-            one.planned.source.split if index in listed else inherited.get(one.planned.content, ""),
+    # One that was saved again is known by its address.
+    inherited: dict[str, str] = {}
+    since: dict[str, int] = {}
+    for dataset in history:
+        for row in dataset.rows("sources", ["source", "content", "split"]):
+            for name in (row["content"], row["source"]) if row["split"] else ():
+                inherited[name] = row["split"]
+                since.setdefault(name, dataset.entry.version)
+    members = []
+    for one in finished:
+        content, source = one.planned.content, one.planned.source
+        name = content if content in inherited else source.address
+        duets = one.clips["partner"] != SOLO
+        duet_s = float((one.clips["n_frames"] * one.clips["weight"])[duets].sum() / FPS)
+        # A known file has a better claim to its side than a known address.
+        claim = since.get(content, math.inf)
+        members.append(
+            Member(content, one.row["kept_s"], duet_s, source.split, inherited.get(name, ""), claim)
         )
-        for index, one in enumerate(finished)
-    ]
     sides = assign_sides(members, links, settings.held_out_shares)
     for one, side in zip(finished, sides, strict=True):
         if side == MEDLEY:
-            one.reject("it is a medley of songs on two sides of the split", "medley")
+            one.reject(
+                "it is a medley or cover whose music lies on another side of the split", "medley"
+            )
         else:
             one.row["split"] = side
     for song in songs_of(len(finished), [(a, b) for a, b in links if sides[a] == sides[b]]):

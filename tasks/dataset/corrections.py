@@ -1,6 +1,7 @@
 """A user's corrections: exclude a source, span or track, pick the lead, or undo a swap."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.sources.expand import resolve
 from syncdance.tasks.sources.spreadsheet import parse_time, read_rows
 
+_COLUMNS = ("source", "action", "track", "other", "start", "end", "note")
 _TRACKS_NEEDED = {"exclude": 0, "lead": 1, "swap": 2}
 _MEASURED = ("pixels", "stage", "confidence", "observed")
 
@@ -56,12 +58,12 @@ def read_corrections(path: Path, addresses: Sequence[str]) -> dict[str, list[Cor
 
 
 def _parse(row: dict[str, str], place: str) -> Correction:
-    known = {"source", "action", "track", "other", "start", "end", "note"}
     # A misspelt column would otherwise turn the exclusion of a span into that of its source.
-    strange = [name for name, cell in row.items() if cell and name not in known]
-    require(
-        not strange, f"{place}: the column {strange[:1]} is not one of {', '.join(sorted(known))}"
-    )
+    for name, cell in row.items():
+        is_stray_number = name not in _COLUMNS and re.fullmatch(r"[\d:.,]+", cell)
+        require(
+            not is_stray_number, f"{place}: the column {name!r} is not one of {', '.join(_COLUMNS)}"
+        )
     action = row.get("action", "").lower()
     require(
         action in _TRACKS_NEEDED, f"{place}: the action {action!r} is not exclude, lead or swap"

@@ -20,7 +20,7 @@ _MAX_MISS = 0.3  # of the dance's own movement; two people on one choreography d
 @dataclass(frozen=True)
 class Candidate:
     content: str
-    fingerprint: Artifact
+    fingerprints: Sequence[Artifact]  # of its own sound, and then of any whole track
     motion: Artifact
     seconds: float
 
@@ -34,16 +34,24 @@ class Repeat:
 
 def find_repeats(candidates: Sequence[Candidate], compared: Collection[str]) -> list[Repeat]:
     """Every pair with music in common, but for pairs that were both `compared` before."""
-    new = [index for index, one in enumerate(candidates) if one.content not in compared]
-    if len(candidates) < 2 or not new:
+    if len(candidates) < 2 or all(one.content in compared for one in candidates):
         return []
-    fingerprints = [Fingerprint(**one.fingerprint.read()) for one in candidates]
+    sounds = [(one, artifact) for one in candidates for artifact in one.fingerprints]
+    fingerprints = [Fingerprint(**artifact.read()) for _, artifact in sounds]
     library = Library(fingerprints)
-    repeats: dict[frozenset[int], Repeat] = {}
-    for index in new:
-        for other, match in library.matches(fingerprints[index], skip=index).items():
-            if (pair := frozenset((index, other))) not in repeats:
-                repeats[pair] = _judge(candidates[index], candidates[other], match, compared)
+    repeats: dict[frozenset[str], Repeat] = {}
+    for index, (one, artifact) in enumerate(sounds):
+        if one.content in compared:
+            continue
+        for found, match in library.matches(fingerprints[index], skip=index).items():
+            other, other_artifact = sounds[found]
+            pair = frozenset((one.content, other.content))
+            if other is one or (pair in repeats and repeats[pair].same_dance):
+                continue
+            if artifact is one.fingerprints[0] and other_artifact is other.fingerprints[0]:
+                repeats[pair] = _judge(one, other, match, compared)
+            else:
+                repeats.setdefault(pair, Repeat(one.content, other.content, same_dance=False))
     return list(repeats.values())
 
 

@@ -16,7 +16,9 @@ class Member:
     content: str
     kept_s: float
     duet_s: float
-    side: str = ""  # fixed by a list or by an earlier version
+    listed: str = ""  # the side that its list gives
+    inherited: str = ""  # its side in an earlier version
+    since: float = 0  # the first version that held it
 
 
 def songs_of(n_members: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
@@ -33,8 +35,7 @@ def assign_sides(
     members: Sequence[Member], links: Sequence[tuple[int, int]], shares: Mapping[str, float]
 ) -> list[str]:
     """Each member's side. `links` join members with music in common; `shares` are held out."""
-    sides = [member.side for member in members]
-    _spread(sides, links)
+    sides = _settled_sides(members, links)
 
     def total(group: Iterable[int], duets: bool = False) -> float:
         return sum(members[index].duet_s if duets else members[index].kept_s for index in group)
@@ -69,13 +70,21 @@ def assign_sides(
     return [side or TRAIN for side in sides]
 
 
-def _spread(sides: list[str], links: Sequence[tuple[int, int]]) -> None:
-    """Give members without a side that of the members whose music they share."""
+def _settled_sides(members: Sequence[Member], links: Sequence[tuple[int, int]]) -> list[str]:
+    """The sides that lists and earlier versions decide, directly or through shared music."""
     neighbours = defaultdict(set)
     for first, second in links:
         neighbours[first].add(second)
         neighbours[second].add(first)
-    waiting = deque(index for index, side in enumerate(sides) if side)
+    sides = [member.listed for member in members]
+    for index in sorted(range(len(members)), key=lambda index: members[index].since):
+        inherited = members[index].inherited
+        # A list that moves one source of a song moves its covers with it.
+        if inherited and not any(members[one].listed for one in (index, *neighbours[index])):
+            beside = {sides[other] for other in neighbours[index]} - {"", MEDLEY, inherited}
+            sides[index] = MEDLEY if beside else inherited
+
+    waiting = deque(index for index, side in enumerate(sides) if side not in ("", MEDLEY))
     while waiting:
         for index in sorted(neighbours[waiting.popleft()]):
             if not sides[index]:
@@ -83,3 +92,4 @@ def _spread(sides: list[str], links: Sequence[tuple[int, int]]) -> None:
                 sides[index] = beside.pop() if len(beside) == 1 else MEDLEY
                 if sides[index] != MEDLEY:
                     waiting.append(index)
+    return sides

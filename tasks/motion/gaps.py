@@ -3,7 +3,7 @@
 import numpy as np
 
 from syncdance import skeleton as joint
-from syncdance.body import interpolate_gaps
+from syncdance.body import HUMAN_BONES, interpolate_gaps
 from syncdance.clock import FPS, long_runs, runs
 
 MAX_BODY_GAP = FPS // 2
@@ -11,12 +11,13 @@ MAX_BODY_GAP = FPS // 2
 _MAX_GAP = dict.fromkeys(range(joint.N_JOINTS), FPS) | dict.fromkeys(
     [joint.NOSE, *joint.RIGHT_ARM, *joint.LEFT_ARM], 2 * FPS
 )
+_HEAD = HUMAN_BONES[joint.bone_to(joint.NOSE)]
 _MAX_HOLD = FPS // 5  # at a track's ends there is nothing to move toward
 _SWINGING = {*joint.RIGHT_ARM[1:], *joint.LEFT_ARM[1:], *joint.RIGHT_LEG[1:], *joint.LEFT_LEG[1:]}
 _GUIDES = (joint.R_HIP, joint.L_HIP, joint.NECK, joint.R_SHOULDER, joint.L_SHOULDER)
 
 
-def fill_gaps(joints: np.ndarray) -> np.ndarray:
+def fill_gaps(joints: np.ndarray, any_limb_gap: bool = False) -> np.ndarray:
     """`joints` [frames, 15, 2] with its short gaps filled. Measured joints stay as they are."""
     filled = joints.copy()
     hip = _hip_path(joints)
@@ -31,9 +32,13 @@ def fill_gaps(joints: np.ndarray) -> np.ndarray:
         if np.isnan(lengths).all():
             continue
         guess = _swing(bone, lengths) if child in _SWINGING else interpolate_gaps(bone)
-        gaps = np.isnan(joints[:, child, 0]) & _fillable(bone, _MAX_GAP[child]) & ~absent
+        fillable = any_limb_gap | _fillable(bone, _MAX_GAP[child])
+        gaps = np.isnan(joints[:, child, 0]) & fillable & ~absent
         filled[gaps, child] = (filled[:, parent] + guess)[gaps]
     _bend_to_reach(filled, joints)
+    # A dancer who keeps their back to the camera has a head all the same.
+    neck, faceless = filled[:, joint.NECK], np.isnan(filled[:, joint.NOSE, 0])
+    filled[faceless, joint.NOSE] = (neck + _HEAD * (neck - filled[:, joint.MID_HIP]))[faceless]
     return filled
 
 

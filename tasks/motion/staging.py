@@ -53,12 +53,13 @@ def stage_motion(observations: Observations, track_of_pose: np.ndarray) -> tuple
         frames = at_dancers_depth(observations, rows)
         tracks = [refine(frames, poses.frame[own], poses.keypoints[own]) for own in rows]
         roles = cast(tracks)
-        dancers = [track for track, role in zip(tracks, roles, strict=True) if role == DANCER]
-        origin, torso = _stage_of(dancers or tracks)
-
         order = _given_order([poses.slot[own] for own in rows])
         if order is not None:
             given_leads.append(len(parts))
+            roles[order[0]] = DANCER
+        dancers = [track for track, role in zip(tracks, roles, strict=True) if role == DANCER]
+        origin, torso = _stage_of(dancers or tracks)
+
         for index in ranking(tracks, roles) if order is None else order:
             track = tracks[index]
             labels = (
@@ -84,8 +85,9 @@ def _stage_of(tracks: list[Track]) -> tuple[np.ndarray, float]:
 
 
 def _given_order(slots: list[np.ndarray]) -> np.ndarray | None:
-    """The tracks in the order of their keypoints file, if the file keeps someone in the lead's."""
-    longest = max(len(own) for own in slots)
-    if not any(np.mean(own == 0) > 0.9 and len(own) > longest / 2 for own in slots):
+    """The tracks in the order of their keypoints file, if it keeps each in one place."""
+    usual = [np.median(own) for own in slots]
+    steady = sum((own == place).sum() for own, place in zip(slots, usual, strict=True))
+    if 0 not in usual or steady < 0.9 * sum(map(len, slots)):
         return None
-    return np.lexsort(([-len(own) for own in slots], [np.median(own) for own in slots]))
+    return np.lexsort(([-len(own) for own in slots], usual))

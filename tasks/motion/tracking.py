@@ -71,10 +71,12 @@ def _without_ghosts(seen: Sightings, tracks: np.ndarray, min_frames: int) -> np.
     """`tracks` [rows] with -1 for those that are brief, flicker, or double a longer one."""
     kept = np.full(len(tracks), -1)
     numbers, counts = np.unique(tracks[tracks >= 0], return_counts=True)
+    # Frames in which nobody is seen do not count: some files hold only every second one.
+    looked_at = np.unique(seen.frame, return_inverse=True)[1]
     real: list[np.ndarray] = []
     for track in numbers[np.argsort(-counts, kind="stable")]:
         rows = np.flatnonzero(tracks == track)
-        steps = np.diff(seen.frame[rows])
+        steps = np.diff(looked_at[rows])
         if len(rows) < min_frames or (len(steps) and np.mean(steps == 1) < _MIN_DENSITY):
             continue
         if not any(_doubles(seen, rows, other) for other in real):

@@ -1,5 +1,7 @@
 """From what a user names to single sources: folders walked, lists read, playlists listed."""
 
+import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +31,9 @@ def expand(
     found: dict[str, Source | Setback] = {}
     for source in named:
         for entry in _entries(workspace, source, settings):
-            found.setdefault(address_of(entry), entry)
+            earlier = found.setdefault(address_of(entry), entry)
+            if isinstance(entry, Source) and isinstance(earlier, Source):
+                found[entry.address] = _labelled(earlier, entry, strict=True)
     require(found, f"found no videos or keypoints in {', '.join(given)}")
     return list(found.values())
 
@@ -39,23 +43,36 @@ def resolve(text: str, folder: Path) -> Source:
     if is_web_address(text):
         check_address(text)
         return Source(text, on_web=True)
-    path = folder / Path(text).expanduser()
-    # A list written on Windows.
-    path = path if path.exists() else folder / text.replace("\\", "/")
-    # The last part stays unresolved: a link's music lies beside the link.
-    return Source(str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name))
+    # os.path answers for any text, where pathlib raises on what cannot be a name.
+    path = folder / os.path.expanduser(text)
+    if not os.path.exists(path):  # perhaps a list written on Windows
+        path = folder / text.replace("\\", "/")
+    # A file's own name stays unresolved: a link's music lies beside the link.
+    if os.path.isdir(path):
+        return Source(os.path.realpath(path))
+    return Source(str(Path(os.path.realpath(path.parent), path.name)))
+
+
+def _labelled(source: Source, like: Source, strict: bool = False) -> Source:
+    """`source` with the labels that only `like` has. If `strict`, they must not disagree."""
+    labels = {}
+    for name in _LABELS:
+        own, other = getattr(source, name), getattr(like, name)
+        agree = not (strict and own and other) or own == other
+        require(agree, f"{source.address} is listed with the {name} {own}, and with {other}")
+        labels[name] = own or other
+    return replace(source, **labels)
 
 
 def _unlisted(source: Source, within: tuple[Path, ...]) -> Iterator[Source]:
     """`source`, or what it lists."""
     path = Path(source.address)
-    if source.on_web or path.suffix.lower() not in _LIST_SUFFIXES or path.is_dir():
+    if source.on_web or path.suffix.lower() not in _LIST_SUFFIXES or os.path.isdir(path):
         yield source
         return
     require(path not in within, f"the list {path} includes itself")
     for listed in _read_list(path):
-        labels = {name: getattr(listed, name) or getattr(source, name) for name in _LABELS}
-        yield from _unlisted(replace(listed, **labels), (*within, path))
+        yield from _unlisted(_labelled(listed, source), (*within, path))
 
 
 def _read_list(path: Path) -> Iterator[Source]:
@@ -70,6 +87,9 @@ def _read_list(path: Path) -> Iterator[Source]:
         require(row.get("source"), f"{place} has no source")
         source = resolve(row["source"], path.parent)
         song, split, music = row.get("song", ""), row.get("split", ""), row.get("music", "")
+        song = " ".join(
+            unicodedata.normalize("NFKC", song).split()
+        )  # one song, however it was typed
         require(split.lower() in _SPLITS, f"{place}: {split!r} is not train, validation or test")
         split = _SPLITS[split.lower()]
         for name in filter(None, (source.address, song.casefold()) if split else ()):
@@ -90,4 +110,11 @@ def _entries(
         yield from list_videos(workspace, source, settings)
     else:
         for path in local.sources_in(Path(source.address)):
-            yield replace(source, address=str(path))
+            # Tables and reports hold only text that is UTF-8.
+            address = os.fsencode(path).decode(errors="backslashreplace")
+            found = replace(source, address=address)
+            yield (
+                found
+                if address == str(path)
+                else Setback(found, "rejected", "its name is not UTF-8; rename it")
+            )

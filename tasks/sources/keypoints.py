@@ -16,6 +16,7 @@ from syncdance.tasks.sources.openpose_json import read_people
 from syncdance.tasks.video.probe import MAX_HOURS
 
 MAX_PEOPLE = 100
+_MAX_COORDINATE = 1e7  # beyond it lie the stand-ins for infinity
 _MAX_BYTES = 4 * 2**30
 
 
@@ -89,7 +90,7 @@ def _as_our_keypoints(given: np.ndarray) -> np.ndarray:
     """[frames, people, 15, 3] with NaN for every way of writing that a joint is unseen."""
     has_third = given.shape[-1] == 3
     keypoints = given if has_third else np.concatenate([given, np.ones_like(given[..., :1])], -1)
-    unseen = ~np.isfinite(keypoints).all(-1)
+    unseen = ~(abs(keypoints) < _MAX_COORDINATE).all(-1)
     # Where coordinates are centred on the hips, a joint at zero is really there.
     if np.mean(keypoints[..., :2] < 0) < 0.2:
         unseen |= (keypoints[..., :2] == 0).all(-1) | (keypoints[..., :2] == -1).all(-1)

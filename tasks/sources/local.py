@@ -1,6 +1,7 @@
 """Sources on this machine's disk."""
 
 import functools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,8 +32,8 @@ _AUDIO_SUFFIXES = (
 
 def sources_in(path: Path) -> Iterator[Path]:
     """`path` itself, or every video, `.npz` and OpenPose folder under it that is not hidden."""
-    if not path.is_dir() or frame_files(path):
-        yield path
+    if not os.path.isdir(path) or not _is_readable(path) or frame_files(path):
+        yield path  # if it cannot be read, it fails alone when it is fetched
         return
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
     posed = {_stem(entry) for entry in entries if _holds_keypoints(entry)}
@@ -58,20 +59,24 @@ def locate(workspace: Workspace, source: Source) -> Material:
 
 
 def input_file(workspace: Workspace, path: Path) -> InputFile:
-    try:
-        if path.is_dir():
-            key = digest([(file.name, content_digest(file)) for file in frame_files(path)])
-        else:
-            key = workspace.digest_of(path)
-    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-        if error.filename and not Path(error.filename).is_relative_to(path):
-            raise  # the workspace's trouble, not this source's
-        raise UnreachableSource(f"cannot read {path}: {error.strerror}") from error
+    if not _is_readable(path):
+        cause = "it may not be read" if os.path.exists(path) else "there is no such file"
+        raise UnreachableSource(f"{cause}: {path}")
+    if path.is_dir():
+        key = digest([(file.name, content_digest(file)) for file in frame_files(path)])
+    else:
+        key = workspace.digest_of(path)
     return InputFile(str(path), key)
 
 
+def _is_readable(path: Path) -> bool:
+    return os.access(path, os.R_OK)
+
+
 def _holds_keypoints(path: Path) -> bool:
-    return bool(frame_files(path)) if path.is_dir() else path.suffix.lower() == ".npz"
+    if os.path.isdir(path):
+        return _is_readable(path) and bool(frame_files(path))
+    return path.suffix.lower() == ".npz"
 
 
 def _stem(path: Path) -> str:

@@ -35,6 +35,8 @@ def read_people(folder: Path) -> dict[int, list[np.ndarray]]:
 
 
 def _people_in(path: Path) -> list[np.ndarray]:
+    if not path.stat().st_size:  # as an interrupted run leaves its last frame
+        return []
     try:
         people = json.loads(path.read_bytes())["people"]
         joints = [np.array(person["pose_keypoints_2d"], np.float32) for person in people]

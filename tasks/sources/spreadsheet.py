@@ -41,7 +41,7 @@ def read_rows(path: Path, required: Sequence[str]) -> list[tuple[str, dict[str, 
                     header = names
                     twice = {name for name in names if name and names.count(name) > 1}
                     require(not twice, f"{place}: the column {', '.join(twice)} is there twice")
-                elif header and any(cells) and not cells[0].startswith("# "):
+                elif header and any(cells) and not cells[0].startswith(("# ", "```")):
                     require(
                         not any(cells[len(header) :]),
                         f"{place} has more cells than the header; "
@@ -58,7 +58,7 @@ def read_rows(path: Path, required: Sequence[str]) -> list[tuple[str, dict[str, 
 def parse_time(text: str, place: str) -> float:
     """Seconds from `83.5`, `83,5`, `1:23.5` or `0:01:23.5`."""
     require(
-        re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?", text),
+        re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?([eE][-+]\d\d?)?", text),
         f"{place}: {text!r} is not a time; write seconds (83.5) or minutes and seconds (1:23.5)",
     )
     parts = [float(part) for part in text.replace(",", ".").split(":")]

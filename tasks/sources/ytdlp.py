@@ -37,7 +37,10 @@ def visit(
     address: str, settings: SourceSettings, work: Callable[[Any], Result], **options: object
 ) -> Result:
     """Do `work` with a `YoutubeDL`, trying again after faults that may pass."""
-    host = urlsplit(address).hostname or "search"
+    try:
+        host = urlsplit(address).hostname or "search"
+    except ValueError as error:
+        raise UnusableSource("it is not a valid address") from error
     waits = iter(BACK_OFF_S)
     with _turns[host]:
         while True:

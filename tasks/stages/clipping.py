@@ -15,11 +15,15 @@ from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.render.review import draw_review, pictures_for
 from syncdance.tasks.stages.sound import music_offset, read_alignment
 from syncdance.tasks.stages.steps import stage
+from syncdance.tasks.video.probe import probe
+
+_MAX_OVERHANG_S = 0.5
 
 
 @stage("clips", version=1)
 def cut_clips(
     out: Artifact,
+    video: InputFile | None,
     poses: Artifact,
     motion: Artifact,
     music: Artifact,
@@ -45,10 +49,16 @@ def cut_clips(
     columns, lost_s = clips.cut_clips(
         tracks, barred, rule, frozenset(motion.notes()["given_leads"])
     )
+    seconds = len(frames) / FPS
+    if video:
+        with video.local() as path:
+            # The file is cut off, or its sound runs on.
+            if (stated_s := probe(path).duration_s) > seconds + _MAX_OVERHANG_S:
+                seconds, lost_s["no picture"] = stated_s, stated_s - seconds
     dancing = tracks.observed[tracks.role == DANCER]
     out.write(
         columns,
-        seconds=len(frames) / FPS,
+        seconds=seconds,
         lost_s=lost_s,
         music_offset=offset,
         proportions=[

@@ -35,6 +35,10 @@ class Plan:
     def artifacts(self) -> dict[str, Artifact]:
         return {step.output.kind: step.output for step in self.steps}
 
+    def every(self, kind: str) -> list[Artifact]:
+        """The artifacts of `kind`, last first."""
+        return [step.output for step in reversed(self.steps) if step.output.kind == kind]
+
     def add_music(self, audio: Artifact) -> None:
         self.add(sound.detect_chorus, self.add(sound.describe_music, audio))
 
@@ -88,10 +92,17 @@ def plan_source(
         if settings.preset == "paper"
         else ClipRule(to_frames(settings.min_clip_s), exact=False)
     )
-    cut = plan.add(
-        clipping.cut_clips, plan["poses"], plan["motion"], plan["music"], alignment, excluded, rule
-    )
     video = material.footage if material.kind == "video" else None
+    cut = plan.add(
+        clipping.cut_clips,
+        video,
+        plan["poses"],
+        plan["motion"],
+        plan["music"],
+        alignment,
+        excluded,
+        rule,
+    )
     plan.add(clipping.picture_for_review, video, plan["motion"], plan["music"], plan["chorus"], cut)
     return plan
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from syncdance.clock import FPS, SAMPLE_RATE
-from syncdance.errors import UnusableSource
+from syncdance.errors import UnreachableSource, UnusableSource
 from syncdance.tasks.video.ffmpeg_process import FfmpegFailed, open_input, piped
 from syncdance.tasks.video.probe import Media, Picture
 
@@ -74,4 +74,5 @@ def _decoding(output: Any, kind: str) -> Iterator[IO[bytes]]:
         with piped(output) as pipe:
             yield pipe
     except FfmpegFailed as error:
-        raise UnusableSource(f"its {kind} cannot be decoded ({error})") from error
+        # The file opened when it was probed, so the fault may be this ffmpeg's, and may pass.
+        raise UnreachableSource(f"ffmpeg cannot decode its {kind} ({error})") from error

@@ -65,11 +65,11 @@ def test_a_lead_is_kept_and_gets_a_partner(demo, tmp_path):
 
 def test_a_gap_in_the_lead_is_danced_through(demo, tmp_path):
     lead = fixtures.dance(1)
-    lead[100:150] = np.nan
+    lead[100:150] = lead[10:90, 0, 4] = np.nan
     np.savez(tmp_path / "lead.npz", keypoints=lead, fps=FPS)
     syncdance.generate(demo.song, lead=tmp_path / "lead.npz", out=tmp_path / "duet.npz")
     duet = np.load(tmp_path / "duet.npz")["keypoints"][..., :2]
-    np.testing.assert_allclose(duet[:100, 0], lead[:100, 0], atol=2)
+    assert np.nanmax(abs(duet[:, :1] - lead)) < 3
     assert abs(np.diff(duet[:, 0], axis=0)).max() <= 1.2 * np.nanmax(abs(np.diff(lead, axis=0)))
 
 

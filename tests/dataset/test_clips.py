@@ -132,6 +132,25 @@ def test_the_papers_split_is_900_to_50():
     assert (sides.count("train"), sides.count("test")) == (900, 50)
 
 
+def test_a_list_moves_a_song_with_its_covers_but_not_through_a_medley():
+    moved, cover = Member("a", 60, 60, "train", "test"), Member("b", 60, 60, "", "test")
+    members = [moved, cover, Member("medley", 60, 60), Member("d", 60, 60, "", "test")]
+    assert assign_sides(members, [(0, 1), (0, 2), (2, 3)], SHARES) == [
+        "train",
+        "train",
+        MEDLEY,
+        "test",
+    ]
+
+
+def test_of_two_inherited_sides_for_one_song_the_older_holds():
+    members = [
+        Member("new", 60, 60, "", "train", since=2),
+        Member("old", 60, 60, "", "test", since=1),
+    ]
+    assert assign_sides(members, [(0, 1)], SHARES) == [MEDLEY, "test"]
+
+
 def test_a_cover_joins_its_song_and_a_medley_joins_neither():
     members = [
         Member("a", 60, 60, "train"),

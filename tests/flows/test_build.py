@@ -158,6 +158,45 @@ def test_a_whole_track_is_aligned_to_its_clip(tmp_path, speed):
     assert np.corrcoef(onsets)[0, 1] > 0.95
 
 
+def test_two_parts_of_one_whole_track_share_a_side(tmp_path):
+    whole = tune(5, 40)
+    soundfile.write(tmp_path / "whole.flac", whole, SAMPLE_RATE)
+    (
+        take(tmp_path, "verse", 0, whole[: 12 * SAMPLE_RATE]),
+        take(tmp_path, "end", 1, whole[-12 * SAMPLE_RATE :]),
+    )
+    (tmp_path / "list.csv").write_text(
+        "source,music,split\nverse.npz,whole.flac,validation\nend.npz\n"
+    )
+    assert set(by_name(syncdance.build(tmp_path / "list.csv"), "split").values()) == {"validation"}
+
+
+def test_a_file_saved_again_keeps_its_side(tmp_path):
+    paths = take(tmp_path, "a", 0), take(tmp_path, "b", 1)
+    sides = by_name(syncdance.build(tmp_path), "split")
+    for _ in range(3):
+        for path in paths:
+            np.savez(path, keypoints=np.load(path)["keypoints"] + 0.01, fps=FPS)
+        assert by_name(syncdance.build(tmp_path), "split") == sides
+
+
+def test_a_cut_off_video_keeps_what_is_there_and_counts_the_rest(duet_video, tmp_path):
+    whole = duet_video.path.read_bytes()
+    (tmp_path / "cut.mp4").write_bytes(whole[: len(whole) * 6 // 10])
+    (source,) = syncdance.build(tmp_path)["sources"]
+    assert (source["seconds"], source["kept_s"]) == pytest.approx((8, 4.8), abs=0.8)
+    assert source["lost_s"]["no picture"] > 2
+
+
+def test_a_broken_ffmpeg_rejects_nothing_for_good(tmp_path, monkeypatch):
+    source = take(tmp_path, "a", 0)
+    with monkeypatch.context() as broken:
+        broken.setattr("syncdance.tasks.video.ffmpeg_process.executable", lambda: "false")
+        with pytest.raises(syncdance.SyncdanceError, match="ffmpeg cannot decode"):
+            syncdance.build(source)
+    assert syncdance.build(source)["minutes"] == pytest.approx(0.2)
+
+
 def test_corrections_apply_and_are_kept(tmp_path, ran):
     sources = [
         str(take(tmp_path / "takes", name, seed, n_dancers=3)) for seed, name in enumerate("abcd")
@@ -194,7 +233,7 @@ def test_corrections_apply_and_are_kept(tmp_path, ran):
         ("a.npz,drop", "not exclude, lead or swap"),
         ("a.npz,swap,0", "needs a number in other"),
         ("a.npz,exclude,,,soon", "'soon' is not a time"),
-        ("a.npz,exclude,,,,,4", "column .'from'. is not one of"),
+        ("a.npz,exclude,,,,,4", "column 'from' is not one of"),
         ("a.npz,lead,7", "track 7, which it does not have"),
     ],
 )

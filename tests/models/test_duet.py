@@ -86,7 +86,7 @@ def test_the_paper_preset_is_the_baselines_network_and_loss():
 
     music, poses, at = torch.randn(1, 130, 437), torch.randn(1, 131, 2, 30), torch.arange(100, 110)
     heard = MusicBatch(
-        torch.cat([music, music[:, at]], 1), torch.zeros(1, 140, 6), at[None], at[None] > 0
+        torch.cat([music, music[:, at]], 1), torch.zeros(1, 140, 7), at[None], at[None] > 0
     )
     with torch.no_grad():
         for progress, multi_step in ((0.0, False), (0.9, True)):

@@ -66,6 +66,18 @@ def test_the_lead_is_the_files_first_person_or_else_the_central_one():
         np.testing.assert_allclose(motion.pixels[motion.tracks()[0]], joints[:, lead], atol=5)
 
 
+def test_the_files_first_person_leads_even_if_they_come_late():
+    joints = dance(2)
+    joints[:150, 0] = np.nan
+    assert motion_of(joints, ordered=True).frame[0] == 150
+
+
+def test_keypoints_on_every_second_frame_and_without_a_face_are_a_whole_dancer():
+    joints = dance(1)
+    joints[1:-1:2] = joints[:, :, 0] = np.nan
+    assert np.isfinite(motion_of(joints).pixels).all()
+
+
 def test_onlookers_insets_and_close_ups_are_not_dancers():
     lead = dance(1)[:, 0]
     onlooker = moved(lead[:1].repeat(len(lead), 0), x=3) + np.random.default_rng(0).normal(

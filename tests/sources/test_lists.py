@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -65,7 +66,25 @@ def test_a_missing_file_in_a_text_list_fails_alone(found, workspace, tmp_path):
     (tmp_path / "list.txt").write_text('# favourites\n\n"a.mp4"\ngone.mp4\n')
     there, gone = (fetch(workspace, source, SourceSettings()) for source in found("list.txt"))
     assert there.kind == "video"
-    assert (gone.status, "No such file" in gone.reason) == ("failed", True)
+    assert (gone.status, "no such file" in gone.reason) == ("failed", True)
+
+
+def test_what_cannot_be_a_source_fails_alone(found, workspace, tmp_path):
+    (tmp_path / "odd").mkdir()
+    (tmp_path / "odd/loop.mp4").symlink_to("loop.mp4")
+    (tmp_path / "odd" / os.fsdecode(b"caf\xe9.mp4")).touch()
+    (tmp_path / "list.txt").write_text(f"odd\n~dance.mp4\n{'long' * 99}\n")
+    misnamed, *others = found("list.txt")
+    assert misnamed.source.address.endswith("caf\\xe9.mp4")
+    assert [fetch(workspace, one, SourceSettings()).status for one in others] == ["failed"] * 3
+
+
+def test_a_list_labels_sources_that_a_folder_named_first(found, tmp_path):
+    (tmp_path / "list.csv").write_text("source,split\na.mp4,test\n")
+    assert [source.split for source in found(".", "list.csv")] == ["test", "", ""]
+    (tmp_path / "other.csv").write_text("source,split\na.mp4,train\n")
+    with pytest.raises(SyncdanceError, match="with the split test, and with train"):
+        found("list.csv", "other.csv")
 
 
 @pytest.mark.parametrize(
