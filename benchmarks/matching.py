@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from syncdance.tasks.music.fingerprint import Fingerprint, Library, fingerprint
+from syncdance.tasks.music.fingerprint import Fingerprint, fingerprint
 from syncdance.tasks.music.loudness import normalise
+from syncdance.tasks.music.matching import Library
 from syncdance.tasks.video.decode import read_samples
 from syncdance.tasks.video.ffmpeg_process import executable
 from syncdance.tasks.video.probe import probe

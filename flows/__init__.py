@@ -1,0 +1,1 @@
+"""The order of work, and the reports shown in the Prefect UI."""

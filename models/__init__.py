@@ -1,0 +1,1 @@
+"""Networks, training and metrics, on nothing but torch, numpy, scipy and safetensors."""

@@ -1,0 +1,1 @@
+"""Schemas, keys and the workspace: the only code that knows where anything lies."""

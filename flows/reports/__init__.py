@@ -1,0 +1,1 @@
+"""What each flow leaves in the Prefect UI."""

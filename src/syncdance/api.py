@@ -15,7 +15,8 @@ from syncdance.models.settings import DEMO_MINUTES, TrainSettings
 from syncdance.orchestration import orchestrated
 from syncdance.storage.catalog import Catalog, checked_name
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.dataset.settings import DatasetSettings, PoseModel
+from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.render.destination import check_destination
 from syncdance.tasks.sources.names import check_names, existing_file
 from syncdance.tasks.sources.settings import SourceSettings

@@ -13,7 +13,8 @@ from cyclopts import App, CycloptsError, Parameter
 from syncdance import api, printing
 from syncdance.errors import NothingUsable, SyncdanceError
 from syncdance.models.settings import DEMO_MINUTES, TrainSettings
-from syncdance.tasks.dataset.settings import DatasetSettings, PoseModel
+from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.sources.settings import SourceSettings
 
 app = App(

@@ -9,9 +9,9 @@ import numpy as np
 from syncdance.clock import FPS
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.commands.single import fetch_one, watch_source
-from syncdance.tasks.dataset.settings import PoseModel
 from syncdance.tasks.motion.casting import DANCER
 from syncdance.tasks.motion.staging import Motion
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.render.dance import CANVAS, Dance
 from syncdance.tasks.render.destination import check_destination
 from syncdance.tasks.render.export import export

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from syncdance.errors import SyncdanceError, UnreachableSource, UnusableSource, require
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.dataset.settings import PoseModel
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.sources.expand import expand
 from syncdance.tasks.sources.fetch import fetch
 from syncdance.tasks.sources.local import input_file

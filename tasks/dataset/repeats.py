@@ -11,7 +11,8 @@ from syncdance.skeleton import MID_HIP, mirrored
 from syncdance.storage.artifacts import Artifact
 from syncdance.tasks.motion.casting import DANCER, is_whole
 from syncdance.tasks.motion.staging import Motion
-from syncdance.tasks.music.fingerprint import Fingerprint, Library, Match
+from syncdance.tasks.music.fingerprint import Fingerprint
+from syncdance.tasks.music.matching import Library, Match
 
 _MIN_COPIED_SHARE = 0.7
 _MAX_MISS = 0.3  # of the dance's own movement; two people on one choreography differ by more

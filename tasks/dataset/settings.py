@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from syncdance.errors import require
-
-PoseModel = Literal["lightweight", "openpose"]
+from syncdance.tasks.pose.settings import PoseModel
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Synthetic songs, dances and videos with known answers."""

@@ -1,0 +1,1 @@
+"""What is heard in a sound: features, beats, chorus, and which recording it is."""

@@ -1,0 +1,1 @@
+"""Pose networks, and the decoder that they share."""

@@ -3,8 +3,8 @@
 import functools
 
 from syncdance import imports
-from syncdance.tasks.dataset.settings import PoseModel
 from syncdance.tasks.pose.network import PoseNetwork
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.video.probe import Media
 
 # The demo writes this into its own files' metadata. No setting selects the figure network,

@@ -1,0 +1,1 @@
+"""Pictures and files of dances and tracks."""

@@ -1,0 +1,1 @@
+"""Finding, reading and downloading what a user names."""

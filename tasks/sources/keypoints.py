@@ -90,7 +90,7 @@ def _as_our_keypoints(given: np.ndarray) -> np.ndarray:
     """[frames, people, 15, 3] with NaN for every way of writing that a joint is unseen."""
     has_third = given.shape[-1] == 3
     keypoints = given if has_third else np.concatenate([given, np.ones_like(given[..., :1])], -1)
-    unseen = ~(abs(keypoints) < _MAX_COORDINATE).all(-1)
+    unseen: np.ndarray = ~np.all(abs(keypoints) < _MAX_COORDINATE, axis=-1)
     # Where coordinates are centred on the hips, a joint at zero is really there.
     if np.mean(keypoints[..., :2] < 0) < 0.2:
         unseen |= (keypoints[..., :2] == 0).all(-1) | (keypoints[..., :2] == -1).all(-1)

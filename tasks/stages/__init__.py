@@ -1,0 +1,1 @@
+"""The per-source DAG: functions from artifacts to artifacts."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from syncdance.storage.artifacts import Artifact, InputFile
 from syncdance.tasks.dataset.corrections import Correction, correct_motion
-from syncdance.tasks.dataset.settings import PoseModel
 from syncdance.tasks.motion import tracking
 from syncdance.tasks.motion.observations import Frames, Observations, Poses
 from syncdance.tasks.motion.staging import Motion, stage_motion
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.sources import keypoints
 from syncdance.tasks.stages.steps import stage
 from syncdance.tasks.video.observe import observe_video

@@ -10,7 +10,8 @@ from syncdance.storage.artifacts import Artifact, InputFile
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset.clips import ClipRule
 from syncdance.tasks.dataset.corrections import Correction
-from syncdance.tasks.dataset.settings import DatasetSettings, PoseModel
+from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.sources.source import Material, Source
 from syncdance.tasks.stages import clipping, dancers, sound
 from syncdance.tasks.stages.steps import Stage, Step

@@ -12,7 +12,8 @@ from syncdance.clock import FPS, SAMPLE_RATE
 from syncdance.errors import UnusableSource
 from syncdance.storage.artifacts import Artifact, InputFile
 from syncdance.tasks.music import chorus
-from syncdance.tasks.music.fingerprint import Fingerprint, Library, Match, fingerprint
+from syncdance.tasks.music.fingerprint import Fingerprint, fingerprint
+from syncdance.tasks.music.matching import Library, Match
 from syncdance.tasks.stages.steps import stage
 from syncdance.tasks.video.decode import read_samples
 from syncdance.tasks.video.probe import probe

@@ -9,11 +9,11 @@ from syncdance import progress
 from syncdance import skeleton as joint
 from syncdance.clock import FPS, pictures_shown
 from syncdance.errors import UnusableSource
-from syncdance.tasks.dataset.settings import PoseModel
 from syncdance.tasks.motion.cuts import find_cuts
 from syncdance.tasks.motion.observations import Frames, Observations, Poses
 from syncdance.tasks.pose.choice import network_for
 from syncdance.tasks.pose.network import find_people_in_each, rescale, resized
+from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.video.camera import CameraWatch
 from syncdance.tasks.video.decode import capped_size, picture_of, read_frames
 from syncdance.tasks.video.probe import Media, picture_times

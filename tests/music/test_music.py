@@ -9,8 +9,9 @@ from syncdance.music_layout import CHROMA, ONSET
 from syncdance.tasks.demo.songs import compose
 from syncdance.tasks.music.chorus import detect_chorus
 from syncdance.tasks.music.features import describe_music
-from syncdance.tasks.music.fingerprint import Library, fingerprint
+from syncdance.tasks.music.fingerprint import fingerprint
 from syncdance.tasks.music.loudness import TARGET_LUFS, normalise
+from syncdance.tasks.music.matching import Library
 from tests.fixtures import on_the_clock, tune
 
 
