@@ -38,6 +38,7 @@ def only_from_own_pages(app: Any, port: int) -> Any:
 
 def main() -> None:
     listener = socket.socket(fileno=int(sys.argv[1]))
+    os.environ["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
     gc.disable()  # start-up makes millions of objects that all stay
     import uvicorn
     from prefect.server.api.server import create_app

@@ -24,14 +24,14 @@ class Chart:
     def __init__(self, panels: int = 1, height: float = 2.6) -> None:
         from matplotlib.figure import Figure  # slow to import, and the server may still be starting
 
-        self._figure = Figure((10, height), layout="constrained")
+        self._figure = Figure((7.5, height), layout="constrained")
         self.axes: list[Axes] = list(self._figure.subplots(1, panels, squeeze=False)[0])
         for axes in self.axes:
             axes.spines[["top", "right"]].set_visible(False)
 
     def markdown(self, caption: str) -> str:
         png = io.BytesIO()
-        self._figure.savefig(png, format="png", dpi=100)
+        self._figure.savefig(png, format="png", dpi=120)
         return picture(png.getvalue(), "png", caption)
 
 

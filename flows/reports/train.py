@@ -32,8 +32,8 @@ def report_training(model: StoredModel, dataset: StoredDataset) -> None:
         f"Model {model.entry}",
         table(["", ""], facts.items()),
         _loss_chart(model),
-        "The loss rises when the dancers begin to be fed their own output, "
-        "which is the harder task.",
+        "The task gets harder on the way, so the loss rises as well as falls: the dancers are fed "
+        "more of their own output, and the default recipe adds terms a third of the way in.",
         f"## A dance to {escaped(source['song'])}, a {source['split']} song",
         animation(joints, 5 * FPS, "A sample dance"),
         sheet(joints, "Frames from all through the sample dance", rows=1),
