@@ -12,7 +12,7 @@ DANCER = "dancer"
 # Mean joint speed about the hips, in torsos a second. Standing and gesturing stay below it.
 MIN_LIVELINESS = 0.2
 _MIN_SHARE_OF_LIVELIEST = 0.35
-_MIN_SHARE_OF_SIZE = 0.5
+_MIN_SHARE_OF_SIZE, _MAX_INSET_SHARE = 0.5, 0.72
 _MIN_SHARED_FRAMES = FPS
 
 
@@ -95,11 +95,12 @@ def _together(track: Track, other: Track) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _is_far_or_inset(track: Track, main: Track) -> bool:
-    if np.median(track.size) < _MIN_SHARE_OF_SIZE * np.median(main.size):
-        return True
+    share = np.median(track.size) / np.median(main.size)
+    if not _MIN_SHARE_OF_SIZE <= share <= _MAX_INSET_SHARE:
+        return share < _MIN_SHARE_OF_SIZE
     mine, theirs = _together(track, main)
     feet = track.joints[mine][:, joint.ANKLES, 1].max(-1)
-    # Nobody on the same floor has their feet above the main dancer's head.
+    # From a high camera a back row is above the main dancer's head too, but it looks larger.
     return bool(len(mine)) and np.mean(feet < main.joints[theirs, joint.NOSE, 1]) > 0.8
 
 
