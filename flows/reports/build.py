@@ -1,6 +1,6 @@
 """A build's reports: the dataset card, the table of sources, and the review pages."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -38,10 +38,11 @@ def report_build(dataset: StoredDataset) -> None:
 def _card(dataset: StoredDataset, sources: list[Row]) -> list[str]:
     manifest = dataset.manifest
     accepted = [row for row in sources if row["status"] == "accepted"]
-    left_out = Counter(
-        (row["status"], row["reason"]) for row in sources if row["status"] != "accepted"
-    )
-    example = {(row["status"], row["reason"]): _name(row) for row in sources}
+    left_out = defaultdict(list)
+    for row in sources:
+        if row["status"] != "accepted":
+            # What follows a colon is particular to one source.
+            left_out[row["status"], row["reason"].partition(": ")[0]].append(_name(row))
     splits = [
         (side, f"{minutes:.1f}", len(own), len({row["song"] for row in own}))
         for side, minutes in manifest["minutes_by_split"].items()
@@ -61,7 +62,8 @@ def _card(dataset: StoredDataset, sources: list[Row]) -> list[str]:
         "Parent version": manifest["parent"] or "none",
         "Folder": dataset.entry.workspace.locate(dataset.entry.folder),
     }
-    reasons = [(*why, count, example[why]) for why, count in left_out.most_common(_MAX_ROWS)]
+    commonest = sorted(left_out.items(), key=lambda item: -len(item[1]))[:_MAX_ROWS]
+    reasons = [(*why, len(names), names[0]) for why, names in commonest]
     return [
         f"**{manifest['minutes']:.1f} of {manifest['minutes_in']:.1f} minutes kept**, "
         f"from {len(accepted)} of {len(sources)} sources.",
@@ -122,7 +124,8 @@ def _table_row(dataset: StoredDataset, row: Row) -> Row:
 
 
 def _soundness(row: Row) -> float:
-    return row["kept_s"] / row["seconds"] * row["observed"]
+    # A duplicate was left out for no fault that its picture would show.
+    return (row["kept_s"] + row["lost_s"].get("duplicate", 0)) / row["seconds"] * row["observed"]
 
 
 def _name(row: Row) -> str:

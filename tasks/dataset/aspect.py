@@ -15,6 +15,8 @@ from syncdance.tasks.motion.staging import Motion
 # Shoulders, hips and a level upper arm, each in torsos, then that arm over an upright one.
 _HUMAN = np.log([0.59, 0.4, 0.53, 0.99])
 _SPREAD = np.array([0.1, 0.07, 0.08, 0.08])  # among unstretched videos
+# A pose network expects human proportions, and so reports only part of a stretched trunk.
+_RESPONSE = np.array([0.8, 0.8, 1, 1])
 _HUMAN_VOTES = 3  # sources' worth of trust in `_HUMAN`, for datasets too small to have a mean
 SMALLEST_STRETCH = 1.22
 _LARGEST_STRETCH = 4  # an upright video that fills a wide screen is stretched by 3.2
@@ -74,7 +76,8 @@ def _log_stretch(deviations: np.ndarray) -> np.ndarray:
     # Someone in profile has narrow shoulders too, but their arms are as long as anyone's.
     agreed = (~known | (deviations * np.sign(estimate)[:, None] > 0.05)).all(-1)
     clear = abs(estimate) > np.maximum(np.log(SMALLEST_STRETCH), 3 * doubt)
-    return np.where(agreed & clear & (abs(estimate) < np.log(_LARGEST_STRETCH)), estimate, 0)
+    shown = np.nansum(deviations / _RESPONSE * weights, -1) / weights.sum(-1).clip(1e-9)
+    return np.where(agreed & clear & (abs(estimate) < np.log(_LARGEST_STRETCH)), shown, 0)
 
 
 def _high(values: np.ndarray, percentile: float = 90, min_frames: int = FPS) -> float:

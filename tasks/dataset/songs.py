@@ -17,7 +17,7 @@ def without_copies(finished: list[Finished]) -> list[Finished]:
     for one in finished:
         original = originals.setdefault(one.planned.content, one)
         if original is not one:
-            one.reject(f"it is the same file as {original.row['source']}", "duplicate")
+            one.reject(f"it is a copy of another source: {original.row['source']}", "duplicate")
     return list(originals.values())
 
 
@@ -46,7 +46,9 @@ def reject_reuploads(finished: list[Finished], repeats: list[Repeat]) -> None:
         copy, original = by_content[repeat.first], by_content[repeat.second]
         both_in = copy.is_accepted and original.is_accepted
         if repeat.same_dance and both_in and not _named_apart(copy, original):
-            copy.reject(f"it is a re-upload of {original.row['source']}", "duplicate")
+            copy.reject(
+                f"it is a re-upload of another source: {original.row['source']}", "duplicate"
+            )
 
 
 def split_by_song(

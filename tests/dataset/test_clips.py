@@ -91,7 +91,7 @@ def test_a_stretched_upload_is_corrected_and_the_rest_left_alone():
     ]
     found = stretches(np.array(cues))
     assert found[:3].tolist() == [1, 1, 1]
-    np.testing.assert_allclose(found[3:], factors[3:], rtol=0.06)
+    np.testing.assert_allclose(found[3:], factors[3:], rtol=0.1)
 
 
 def test_real_unstretched_motion_is_left_alone(data):

@@ -56,7 +56,7 @@ def test_bad_videos_are_rejected_by_name_and_the_good_one_kept(duet_video, tmp_p
         "radio": "it has no video stream",
         "dark": "nobody is in view",
         "empty": "it is not a video or audio file, or it is damaged",
-        "the same": f"it is the same file as {tmp_path / 'good.mp4'}",
+        "the same": f"it is a copy of another source: {tmp_path / 'good.mp4'}",
     }
     assert result["minutes"] == pytest.approx(8 / 60)
     assert result["minutes"] + sum(result["minutes_lost"].values()) == pytest.approx(
