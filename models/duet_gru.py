@@ -28,18 +28,24 @@ class DuetConfig:
     lively: bool = True
 
 
-PAPER = DuetConfig(
-    EncoderConfig(
-        width=256, layers=3, heads=8, head_width=64, feed_forward=1024, chorus_frames=300,
-        rhythm=False, feature_dropout=0,
-        feature_noise=0,
-        dropout=0.1,
-    ),
-    prenet=256, hidden=512, dropout=0.1, multi_step_from=0.5, lively=False,
-)  # fmt: skip
+_PAPER_ENCODER = EncoderConfig(
+    width=256,
+    layers=3,
+    heads=8,
+    head_width=64,
+    feed_forward=1024,
+    chorus_frames=300,
+    dropout=0.1,
+    rhythm=False,
+    feature_dropout=0,
+    feature_noise=0,
+)
+_PAPER = DuetConfig(
+    _PAPER_ENCODER, prenet=256, hidden=512, dropout=0.1, multi_step_from=0.5, lively=False
+)
 _PRESETS = {
     "default": (DuetConfig(), Recipe(1500, 12, 120, 5e-3, anneal=True, max_gradient_norm=1.0)),
-    "paper": (PAPER, Recipe(20_000, 16, 1800, 1e-4, anneal=False, max_gradient_norm=None)),
+    "paper": (_PAPER, Recipe(20_000, 16, 1800, 1e-4, anneal=False, max_gradient_norm=None)),
 }
 _PRIMING_FRAMES = 6
 _LIVELY_FROM, _LIVELY_RAMP = 0.35, 0.2  # shares of the budget
