@@ -1,3 +1,4 @@
+import os
 from fractions import Fraction
 
 import numpy as np
@@ -126,3 +127,9 @@ def test_cover_art_is_not_video(tmp_path):
         song := tmp_path / "song.m4a",
     )  # fmt: skip
     assert probe(song).picture is None
+
+
+def test_a_tag_in_an_old_encoding_does_no_harm(tmp_path):
+    title = os.fsdecode(b"title=caf\xe9")
+    ffmpeg("-f", "lavfi", "-i", "sine=d=1", "-metadata", title, song := tmp_path / "song.wav")
+    assert probe(song).duration_s == pytest.approx(1)
