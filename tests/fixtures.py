@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import imageio_ffmpeg
 import numpy as np
 import soundfile
 import soxr
@@ -18,7 +19,6 @@ from syncdance.tasks.demo.studio import Studio, film
 from syncdance.tasks.motion.staging import stage_motion
 from syncdance.tasks.motion.tracking import track_people
 from syncdance.tasks.sources.keypoints import observations_of
-from syncdance.tasks.video.ffmpeg_process import executable
 
 TORSO = 100
 
@@ -74,7 +74,10 @@ def motion_of(keypoints, fps=FPS, ordered=False):
 
 
 def ffmpeg(*arguments):
-    subprocess.run([executable(), "-v", "error", "-y", *map(str, arguments)], check=True)
+    """The bundled one: an older one on PATH reads these files, but cannot make them all."""
+    subprocess.run(
+        [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y", *map(str, arguments)], check=True
+    )
 
 
 def syncdance(*arguments, **options):

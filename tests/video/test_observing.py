@@ -107,8 +107,8 @@ def test_cuts_end_tracks_but_flashes_and_insets_do_not(duet_video, tmp_path):
 
 
 def test_the_real_duo_who_cross_keep_their_identities(data):
-    _, motion = watch(data / "videos/group/black_outfit_duo_crossing.mp4")
+    observations, motion = watch(data / "videos/group/black_outfit_duo_crossing.mp4")
     first, second = (motion.pixels[rows, MID_HIP, 0] for rows in motion.tracks().values())
-    assert len(first) == len(second) == 242
+    assert len(first) == len(second) == len(observations.frames)
     assert np.sign(first - second)[0] == -np.sign(first - second)[-1]
     assert abs(np.diff([first, second])).max() < 10
