@@ -31,7 +31,9 @@ def to_parquet(table: pa.Table) -> bytes:
 
 def read_table(workspace: Workspace, place: str, names: Sequence[str] | None = None) -> pa.Table:
     content = pa.BufferReader(workspace.read(place))
-    table = pq.ParquetFile(content, page_checksum_verification=True).read(names)
+    # Without Arrow's threads: one that frees Python's bytes as Python exits aborts the process.
+    file = pq.ParquetFile(content, pre_buffer=False, page_checksum_verification=True)
+    table = file.read(names, use_threads=False)
     check_format(int(table.schema.metadata[b"format"]), place)
     return table
 

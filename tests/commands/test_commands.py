@@ -153,3 +153,8 @@ def test_the_command_line_starts_without_the_large_libraries():
         "set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_command_that_ends_just_after_reading_a_table_ends_well(demo):
+    """With Arrow's threads, one run in three aborted as it exited."""
+    assert [fixtures.syncdance("show", "demo").returncode for _ in range(10)] == [0] * 10
