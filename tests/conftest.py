@@ -52,9 +52,9 @@ def shared_server(tmp_path_factory):
     server = LocalServer(tmp_path_factory.mktemp("prefect"))
     server.wait_until_ready()
     yield server
-    from prefect.logging.handlers import APILogHandler
+    from prefect.logging.handlers import APILogWorker
 
-    APILogHandler.flush()
+    APILogWorker.drain_all()
     server.stop()
 
 
