@@ -71,12 +71,13 @@ def stretches(proportions: np.ndarray) -> np.ndarray:
 def _log_stretch(deviations: np.ndarray) -> np.ndarray:
     known = np.isfinite(deviations)
     weights = known / _SPREAD**2
-    estimate = np.nansum(deviations * weights, -1) / weights.sum(-1).clip(1e-9)
-    doubt = 1 / np.sqrt(weights.sum(-1).clip(1e-9))
+    precision = weights.sum(-1).clip(1e-9)
+    estimate = np.nansum(deviations * weights, -1) / precision
+    doubt = 1 / np.sqrt(precision)
     # Someone in profile has narrow shoulders too, but their arms are as long as anyone's.
     agreed = (~known | (deviations * np.sign(estimate)[:, None] > 0.05)).all(-1)
     clear = abs(estimate) > np.maximum(np.log(SMALLEST_STRETCH), 3 * doubt)
-    shown = np.nansum(deviations / _RESPONSE * weights, -1) / weights.sum(-1).clip(1e-9)
+    shown = np.nansum(deviations / _RESPONSE * weights, -1) / precision
     return np.where(agreed & clear & (abs(estimate) < np.log(_LARGEST_STRETCH)), shown, 0)
 
 
