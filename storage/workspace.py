@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -58,6 +58,11 @@ class Workspace:
                 draft.write_bytes(content)
         else:
             self._filesystem.pipe_file(self.locate(place), content)
+
+    def remove(self, place: str) -> None:
+        """Delete a file, if it is there."""
+        with suppress(FileNotFoundError):
+            self._filesystem.rm_file(self.locate(place))
 
     def claim(self, place: str) -> bool:
         """Create an empty file, unless another writer came first."""

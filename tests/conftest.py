@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -80,3 +81,14 @@ def site(monkeypatch):
     site = Site()
     yield site
     site.close()
+
+
+@pytest.fixture
+def page():
+    """A page in the Chromium on PATH."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium).new_page()
