@@ -3,18 +3,29 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
-from typing import Self
+from typing import Any, Self
 
 import fsspec
 
+from syncdance.errors import SyncdanceError
+from syncdance.storage import s3
 from syncdance.storage.atomic import atomic_path
 from syncdance.storage.keys import content_digest, digest
+from syncdance.storage.locks import locked
 
 _DEFAULT_HOME = "~/.syncdance"
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    place: str
+    size: int
+    modified: datetime  # in UTC
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class Workspace:
     @property
     def is_local(self) -> bool:
         return "://" not in self.url
+
+    @property
+    def is_on_s3(self) -> bool:
+        return self.url.startswith(("s3://", "s3a://"))
 
     def machine_folder(self, name: str) -> Path:
         """A folder for what must lie on this machine, such as Prefect's database."""
@@ -49,6 +64,16 @@ class Workspace:
         entries = self._filesystem.ls(self.locate(folder), detail=False)
         return sorted(PurePosixPath(entry).name for entry in entries)
 
+    def files_in(self, folder: str) -> list[StoredFile]:
+        """Every file under `folder`, at any depth, unfinished drafts included."""
+        root = self._filesystem._strip_protocol(self.url).rstrip("/")
+        found = self._filesystem.find(self.locate(folder), detail=True)
+        return [
+            StoredFile(path.removeprefix(f"{root}/"), facts["size"], _modified(facts))
+            for path, facts in sorted(found.items())
+            if facts["type"] == "file" and not path.endswith("/")
+        ]
+
     def read(self, place: str) -> bytes:
         return self._filesystem.cat_file(self.locate(place))
 
@@ -59,6 +84,17 @@ class Workspace:
         else:
             self._filesystem.pipe_file(self.locate(place), content)
 
+    def update(self, place: str, change: Callable[[bytes | None], bytes]) -> None:
+        """Replace a small file by `change` of its content (None if absent), losing no other update.
+
+        `change` is called again if another writer came between. If it raises, nothing is written.
+        """
+        if self.is_on_s3:
+            s3.update(self._filesystem, self.locate(place), change)
+            return
+        with locked(self.machine_folder("locks") / digest(place)):
+            self.write(place, change(self.read(place) if self.exists(place) else None))
+
     def remove(self, place: str) -> None:
         """Delete a file, if it is there."""
         with suppress(FileNotFoundError):
@@ -66,6 +102,8 @@ class Workspace:
 
     def claim(self, place: str) -> bool:
         """Create an empty file, unless another writer came first."""
+        if self.is_on_s3:
+            return s3.create(self._filesystem, self.locate(place), b"")
         try:
             if self.is_local:
                 path = Path(self.locate(place))
@@ -113,4 +151,16 @@ class Workspace:
 
     @property
     def _filesystem(self) -> fsspec.AbstractFileSystem:
-        return fsspec.filesystem("file") if self.is_local else fsspec.url_to_fs(self.url)[0]
+        if self.is_local:
+            return fsspec.filesystem("file")
+        try:
+            # A remembered listing would hide what other machines have written since.
+            return fsspec.url_to_fs(self.url, use_listings_cache=False)[0]
+        except (ImportError, ValueError) as error:
+            remedy = 'install the extra: pip install ".[s3]"' if self.is_on_s3 else error
+            raise SyncdanceError(f"cannot open the workspace {self.url}; {remedy}") from error
+
+
+def _modified(facts: dict[str, Any]) -> datetime:
+    when = facts.get("mtime") or facts.get("LastModified") or facts["created"]
+    return datetime.fromtimestamp(when.timestamp() if isinstance(when, datetime) else when, UTC)
