@@ -16,7 +16,8 @@ from syncdance.errors import SyncdanceError, require
 from syncdance.storage.format import FORMAT, check_format
 from syncdance.storage.workspace import Workspace
 
-Kind = Literal["dataset", "model"]
+Kind = Literal["dataset", "model", "detector"]
+_MADE_BY = {"dataset": "build", "model": "train", "detector": "train-chorus"}
 _MANIFEST = "manifest.json"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
@@ -92,7 +93,7 @@ class Catalog:
         if entry := self.lookup(reference):
             return entry
         newest = ", ".join({entry.name: str(entry) for entry in self.entries()}.values())
-        command = "build" if self.kind == "dataset" else "train"
+        command = _MADE_BY[self.kind]
         remedy = f"the workspace has {newest}" if newest else f"make one with `syncdance {command}`"
         raise SyncdanceError(f"there is no {self.kind} named {reference}; {remedy}")
 
