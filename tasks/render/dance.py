@@ -26,6 +26,11 @@ class Dance:
     def __len__(self) -> int:
         return len(self.joints)
 
+    @property
+    def keypoints(self) -> np.ndarray:
+        """[frames, people, 15, 3]: x, y and confidence."""
+        return np.concatenate([self.joints, self.confidence[..., None]], -1, dtype=np.float32)
+
 
 def fitted(joints: np.ndarray, canvas: tuple[int, int] = CANVAS) -> np.ndarray:
     """`joints` [frames, people, 15, 2] moved and scaled as one, to stand on the canvas's floor."""

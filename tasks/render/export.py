@@ -1,6 +1,6 @@
 """Writing a dance in the format that its file's suffix names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,38 @@ from syncdance.errors import SyncdanceError
 from syncdance.skeleton import JOINTS
 from syncdance.storage import schemas, tables
 from syncdance.storage.atomic import atomic_path
-from syncdance.tasks.render.dance import Dance
+from syncdance.tasks.render.dance import Dance, dance_frames
+from syncdance.tasks.render.destination import check_destination
+from syncdance.tasks.render.markers import Markers
+from syncdance.tasks.render.settings import ExportSettings
+from syncdance.tasks.render.tables import write_npz, write_parquet
 from syncdance.tasks.video.encode import write_video
 from syncdance.tasks.video.ffmpeg_process import FfmpegFailed
 from syncdance.tasks.video.probe import Media
+
+
+def export_takes(
+    takes: Sequence[Dance],
+    out: Path,
+    song: Media,
+    markers: Markers,
+    settings: ExportSettings,
+    title: str,
+) -> list[Path]:
+    """Write `takes`, and return the files. `.npz` and Parquet keep the joints as they are given."""
+    out = check_destination(out, [song.path], settings, len(takes))
+    dance = takes[0]
+    markers = markers.until(len(dance) / FPS)
+    match out.suffix.lower():
+        case ".npz":
+            with atomic_path(out) as draft:
+                write_npz(dance, draft, markers, settings.fps, None)
+        case ".parquet":
+            with atomic_path(out) as draft:
+                write_parquet(dance, draft, markers, settings.fps)
+        case _:
+            export(dance, out, dance_frames(dance.joints, settings.canvas), song)
+    return [out]
 
 
 def export(
