@@ -1,7 +1,7 @@
 """`pose`."""
 
-import itertools
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,36 +12,40 @@ from syncdance.tasks.commands.single import fetch_one, watch_source
 from syncdance.tasks.motion.casting import DANCER
 from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.pose.settings import PoseModel
-from syncdance.tasks.render.dance import CANVAS, Dance
+from syncdance.tasks.render.dance import Dance
 from syncdance.tasks.render.destination import check_destination
-from syncdance.tasks.render.export import export
-from syncdance.tasks.render.overlay import overlay
+from syncdance.tasks.render.export import export_takes
+from syncdance.tasks.render.markers import Markers
+from syncdance.tasks.render.overlay import Footage
+from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.sources.settings import SourceSettings
-from syncdance.tasks.video.decode import read_frames
 from syncdance.tasks.video.probe import probe
 
 FILLED_CONFIDENCE = 0.05  # below any measured joint, yet not the 0 that means unseen
 
 
 def export_poses(
-    workspace: Workspace, source: str, out: str, network: PoseModel, finding: SourceSettings
+    workspace: Workspace,
+    source: str,
+    out: str,
+    network: PoseModel,
+    finding: SourceSettings,
+    settings: ExportSettings = ExportSettings(),
 ) -> dict[str, Any]:
+    destination = check_destination(out, [source], settings)
     material = fetch_one(workspace, source, finding)
     inputs = [file.location for file in (material.footage, material.sound) if file]
-    destination = check_destination(out, inputs)
+    check_destination(out, inputs, settings)
     artifact = watch_source(workspace, material, network, finding.fps)["motion"]
     motion, notes = Motion(**artifact.read()), artifact.notes()
     dance, tracks = people_of(motion, notes["n_frames"])
 
-    with ExitStack() as files:
-        sound = probe(files.enter_context(material.sound.local())) if material.sound else None
-        if material.kind == "video" and sound:
-            frames = overlay(read_frames(sound), motion, notes["width"])
-        else:
-            blank = np.full((*CANVAS[::-1], 3), 32, np.uint8)
-            shown_width = 1.05 * max(notes["width"], notes["height"] * CANVAS[0] / CANVAS[1])
-            frames = overlay(itertools.repeat(blank, len(dance)), motion, shown_width)
-        export(dance, destination, frames, sound, track=tracks)
+    with ExitStack() as stack:
+        sound = probe(stack.enter_context(material.sound.local())) if material.sound else None
+        video = sound if material.kind == "video" else None
+        footage = Footage(motion, tracks, (notes["width"], notes["height"]), video)
+        title = material.source.title or Path(source).stem
+        files = export_takes([dance], destination, sound, Markers(), settings, title, footage)
     listed = [
         {
             "track": track,
@@ -51,7 +55,8 @@ def export_poses(
         }
         for track, rows in motion.tracks().items()
     ]
-    return {"out": str(destination), "seconds": len(dance) / FPS, "tracks": listed}
+    written = {"out": str(destination), "files": [str(file) for file in files]}
+    return {**written, "seconds": len(dance) / FPS, "tracks": listed}
 
 
 def people_of(motion: Motion, n_frames: int) -> tuple[Dance, np.ndarray]:

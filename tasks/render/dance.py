@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from syncdance.body import apparent_size, floor_height
 from syncdance.skeleton import MID_HIP
-from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figure, draw_shadow
+from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figures, draw_shadow
+from syncdance.tasks.render.retiming import nearest, sampled
+from syncdance.tasks.render.settings import ExportSettings
+from syncdance.tasks.render.standing import Standing
 
-CANVAS = (1280, 720)
-_WALL, _FLOOR, _SHADOW = ((44, 26, 22), (76, 48, 42)), ((62, 42, 38), (40, 28, 26)), (34, 23, 21)
-_FLOOR_LINE, _HORIZON = 0.86, 0.74  # shares of the height
+CANVAS = ExportSettings().canvas
+WALL, FLOOR, SHADOW = ((44, 26, 22), (76, 48, 42)), ((62, 42, 38), (40, 28, 26)), (34, 23, 21)
+_FLOOR_LINE = 0.86  # of the height, at the lowest
 _MARGIN = 0.6  # torsos beyond the joints, for heads and hands
 
 
@@ -35,39 +37,43 @@ class Dance:
 def fitted(joints: np.ndarray, canvas: tuple[int, int] = CANVAS) -> np.ndarray:
     """`joints` [frames, people, 15, 2] moved and scaled as one, to stand on the canvas's floor."""
     width, height = canvas
-    torso = np.nanmedian(apparent_size(joints[:, 0]))
+    standing = Standing.of(joints)
+    torso = np.median(standing.sizes, 0).max()
     (left, top), (right, bottom) = np.nanmin(joints, (0, 1, 2)), np.nanmax(joints, (0, 1, 2))
-    floor = max(np.nanmedian(floor_height(joints[:, 0])), bottom - 0.4 * torso)
+    floor = max(np.median(standing.floors, 0).max(), bottom - 0.4 * torso)
+    tall = floor - top + _MARGIN * torso
     scale = min(
         width / (right - left + 2 * _MARGIN * torso),
-        _FLOOR_LINE * height / (floor - top + _MARGIN * torso),
+        _FLOOR_LINE * height / tall,
         0.21 * height / torso,
     )
-    placed = (joints - ((left + right) / 2, floor)) * scale + (width / 2, _FLOOR_LINE * height)
+    # A wide group leaves height to spare, and stands in the middle of it.
+    floor_line = min(_FLOOR_LINE * height, 0.53 * height + 0.5 * tall * scale)
+    placed = (joints - ((left + right) / 2, floor)) * scale + (width / 2, floor_line)
     return placed.astype(np.float32)
 
 
 def dance_frames(
     joints: np.ndarray, canvas: tuple[int, int] = CANVAS, only: np.ndarray | None = None
 ) -> Iterator[np.ndarray]:
-    """BGR frames of `joints` [frames, people, 15, 2] in any unit: all, or `only` these."""
+    """BGR frames of `joints` [frames, people, 15, 2] in any unit.
+
+    All of them, or `only` those at these positions, which may lie between frames.
+    """
     joints = fitted(joints, canvas)
-    sizes, floors = (
-        np.stack([measure(person) for person in joints.swapaxes(0, 1)], 1)
-        for measure in (apparent_size, floor_height)
-    )
+    standing = Standing.of(joints)
+    order = standing.back_to_front()
     outfits = [Outfit.of(dancer_colour(person)) for person in range(joints.shape[1])]
-    backdrop = _backdrop(canvas)
-    for frame in range(len(joints)) if only is None else only:
-        picture = backdrop.copy()
-        poses, size, floor = joints[frame], sizes[frame], floors[frame]
-        # The lead is drawn last, and so in front.
-        present = np.flatnonzero(np.isfinite(poses).all((1, 2)))[::-1]
-        for person in present:
-            x, y = poses[person, MID_HIP, 0], floor[person] + 0.08 * size[person]
-            draw_shadow(picture, x, y, size[person], _SHADOW)
-        for person in present:
-            draw_figure(picture, poses[person], size[person], outfits[person])
+    backdrop = _backdrop(canvas, standing.horizon(canvas[1]))
+    positions = np.arange(len(joints)) if only is None else np.asarray(only)
+    for frame, poses in zip(nearest(positions), sampled(joints, positions), strict=True):
+        picture, people = backdrop.copy(), order[frame]
+        poses, sizes = poses[people], standing.sizes[frame, people]
+        under = standing.floors[frame, people] + 0.08 * sizes
+        for x, y, size in zip(poses[:, MID_HIP, 0], under, sizes, strict=True):
+            if np.isfinite(x):
+                draw_shadow(picture, x, y, size, SHADOW)
+        draw_figures(picture, poses, sizes, [outfits[person] for person in people])
         yield picture
 
 
@@ -79,8 +85,7 @@ def contact_sheet(joints: np.ndarray, frames: np.ndarray, columns: int = 4) -> n
     )
 
 
-def _backdrop(canvas: tuple[int, int]) -> np.ndarray:
+def _backdrop(canvas: tuple[int, int], horizon: int) -> np.ndarray:
     width, height = canvas
-    n_wall = round(_HORIZON * height)
-    shades = np.concatenate([np.linspace(*_WALL, n_wall), np.linspace(*_FLOOR, height - n_wall)])
+    shades = np.concatenate([np.linspace(*WALL, horizon), np.linspace(*FLOOR, height - horizon)])
     return np.repeat(shades.round().astype(np.uint8)[:, None], width, 1)

@@ -1,5 +1,6 @@
 """Anti-aliased figures and skeletons on a BGR canvas."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -16,8 +17,12 @@ COLOURS: tuple[Colour, ...] = (
 )  # fmt: skip
 
 _FRACTION_BITS = 4  # OpenCV draws between pixels when coordinates come in fixed point
-# Half the width of a limb at each of its three joints, in torsos.
-_ARM_RADII, _LEG_RADII = (0.105, 0.085, 0.065), (0.155, 0.115, 0.08)
+_SMOOTH = cv2.LINE_AA, _FRACTION_BITS
+# Half the width of the body at each joint, in torsos.
+RADII = np.array([0.07, 0.08, *(0.105, 0.085, 0.065) * 2, 0, *(0.155, 0.115, 0.08) * 2])
+_HEAD_RADIUS, _HEAD_RISE, _TRUNK_ROUNDING = 0.215, 0.06, 0.25
+_TRUNK = [joint.R_SHOULDER, joint.L_SHOULDER, joint.L_HIP, joint.R_HIP]
+_BONE_TO = {child: bone for bone, child in enumerate(joint.CHILDREN)}
 
 
 @dataclass(frozen=True)
@@ -43,24 +48,52 @@ def dancer_colour(dancer: int) -> Colour:
 
 def draw_figure(canvas: np.ndarray, pose: np.ndarray, size: float, outfit: Outfit) -> None:
     """Draw `pose` [15, 2] as a solid body whose torso is `size` pixels long."""
-    _limb(canvas, pose[joint.RIGHT_LEG], _LEG_RADII, size, outfit.right)
-    _limb(canvas, pose[joint.LEFT_LEG], _LEG_RADII, size, outfit.left)
+    draw_figures(canvas, pose[None], np.array([size]), [outfit])
 
-    corners = pose[[joint.R_SHOULDER, joint.L_SHOULDER, joint.L_HIP, joint.R_HIP]]
-    trunk = [cv2.convexHull(_fixed(corners))]
-    cv2.fillPoly(canvas, trunk, outfit.body, cv2.LINE_AA, _FRACTION_BITS)
-    rounding = max(1, round(0.25 * size))
-    cv2.polylines(canvas, trunk, True, outfit.body, rounding, cv2.LINE_AA, _FRACTION_BITS)
-    _limb(canvas, pose[[joint.NECK, joint.NOSE]], (0.08, 0.07), size, outfit.body)
-    _disc(canvas, pose[joint.NOSE] - (0, 0.06 * size), 0.215 * size, outfit.body)
 
-    _limb(canvas, pose[joint.RIGHT_ARM], _ARM_RADII, size, outfit.right)
-    _limb(canvas, pose[joint.LEFT_ARM], _ARM_RADII, size, outfit.left)
+def draw_figures(
+    canvas: np.ndarray, poses: np.ndarray, sizes: np.ndarray, outfits: Sequence[Outfit]
+) -> None:
+    """Draw the seen parts of `poses` [people, 15, 2], each person over those before."""
+    # Everyone's shapes at once: for one limb at a time, NumPy costs more than the drawing.
+    seen = np.isfinite(poses).all(-1)
+    poses, radii = np.where(seen[..., None], poses, 0), RADII * sizes[:, None]
+    starts, ends = poses[:, joint.PARENTS], poses[:, joint.CHILDREN]
+    spans = ends - starts
+    normals = spans[..., ::-1] * (1, -1) / (np.hypot(spans[..., :1], spans[..., 1:]) + 1e-6)
+    near, far = normals * radii[:, joint.PARENTS, None], normals * radii[:, joint.CHILDREN, None]
+    quads = _fixed(np.stack([starts + near, ends + far, ends - far, starts - near], 2))
+    points = _fixed(poses)
+    centres, fixed_radii = points.tolist(), _fixed(radii).tolist()
+
+    def limb(person: int, chain: list[int], colour: Colour) -> None:
+        for child in chain[1:]:
+            bone = _BONE_TO[child]
+            if seen[person, child] and seen[person, joint.PARENTS[bone]]:
+                cv2.fillConvexPoly(canvas, quads[person, bone], colour, *_SMOOTH)
+        for one in chain:
+            if seen[person, one]:
+                centre, radius = centres[person][one], fixed_radii[person][one]
+                cv2.circle(canvas, centre, radius, colour, -1, *_SMOOTH)
+
+    for person, (size, outfit) in enumerate(zip(sizes.tolist(), outfits, strict=True)):
+        limb(person, joint.RIGHT_LEG, outfit.right)
+        limb(person, joint.LEFT_LEG, outfit.left)
+        if len(corners := points[person, _TRUNK][seen[person, _TRUNK]]):
+            trunk, rounding = [cv2.convexHull(corners)], max(1, round(_TRUNK_ROUNDING * size))
+            cv2.fillPoly(canvas, trunk, outfit.body, *_SMOOTH)
+            cv2.polylines(canvas, trunk, True, outfit.body, rounding, *_SMOOTH)
+        limb(person, [joint.NECK, joint.NOSE], outfit.body)
+        if seen[person, joint.NOSE]:
+            head = poses[person, joint.NOSE] - (0, _HEAD_RISE * size)
+            _disc(canvas, head, _HEAD_RADIUS * size, outfit.body)
+        limb(person, joint.RIGHT_ARM, outfit.right)
+        limb(person, joint.LEFT_ARM, outfit.left)
 
 
 def draw_shadow(canvas: np.ndarray, x: float, y: float, size: float, colour: Colour) -> None:
     centre, axes = _fixed(np.array([[x, y], [0.75 * size, 0.09 * size]])).tolist()
-    cv2.ellipse(canvas, centre, axes, 0, 0, 360, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
+    cv2.ellipse(canvas, centre, axes, 0, 0, 360, colour, -1, *_SMOOTH)
 
 
 def draw_skeleton(canvas: np.ndarray, pose: np.ndarray, colour: Colour, label: str) -> None:
@@ -71,7 +104,7 @@ def draw_skeleton(canvas: np.ndarray, pose: np.ndarray, colour: Colour, label: s
     width = max(2, round(min(canvas.shape[:2]) / 200))
     bones = [_fixed(pose[list(bone)]) for bone in joint.BONES if seen[list(bone)].all()]
     for shade, thickness in (((20, 20, 20), width + 2), (colour, width)):
-        cv2.polylines(canvas, bones, False, shade, thickness, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.polylines(canvas, bones, False, shade, thickness, *_SMOOTH)
     for right in joint.RIGHT_ARM + joint.RIGHT_LEG:
         if seen[right]:
             _disc(canvas, pose[right], 1.1 * width, (255, 255, 255))
@@ -81,26 +114,9 @@ def draw_skeleton(canvas: np.ndarray, pose: np.ndarray, colour: Colour, label: s
         cv2.putText(canvas, label, corner, font, 0.3 * width, shade, thickness, cv2.LINE_AA)
 
 
-def _limb(
-    canvas: np.ndarray, points: np.ndarray, radii: tuple[float, ...], size: float, colour: Colour
-) -> None:
-    """Tapered segments through `points` [joints, 2], rounded at each."""
-    widths = np.array(radii) * size
-    spans = np.diff(points, axis=0)
-    normals = spans[:, ::-1] * (1, -1) / (np.hypot(*spans.T)[:, None] + 1e-6)
-    start, end = normals * widths[:-1, None], normals * widths[1:, None]
-    quads = [points[:-1] + start, points[1:] + end, points[1:] - end, points[:-1] - start]
-    for quad in _fixed(np.stack(quads, 1)):
-        cv2.fillConvexPoly(canvas, quad, colour, cv2.LINE_AA, _FRACTION_BITS)
-    for point, width in zip(points, widths, strict=True):
-        _disc(canvas, point, width, colour)
-
-
 def _disc(canvas: np.ndarray, centre: np.ndarray, radius: float, colour: Colour) -> None:
     fixed_radius = round(radius * 2**_FRACTION_BITS)
-    cv2.circle(
-        canvas, _fixed(centre).tolist(), fixed_radius, colour, -1, cv2.LINE_AA, _FRACTION_BITS
-    )
+    cv2.circle(canvas, _fixed(centre).tolist(), fixed_radius, colour, -1, *_SMOOTH)
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:

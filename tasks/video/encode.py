@@ -1,17 +1,28 @@
-"""Writing frames and sound to an MP4 that any player opens."""
+"""Writing frames and sound to files that any player opens."""
 
 import itertools
-from collections.abc import Iterable
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import av
 import cv2
 import ffmpeg
 import numpy as np
 
 from syncdance.clock import FPS
 from syncdance.tasks.video.decode import sound_of
-from syncdance.tasks.video.ffmpeg_process import file_url, piped
+from syncdance.tasks.video.ffmpeg_process import SELF_CONTAINED_FORMATS, file_url, open_input, piped
 from syncdance.tasks.video.probe import Media
+
+Chapter = tuple[float, float, str]  # start and stop in seconds, and name
+
+_AAC_KBITS_A_CHANNEL = 160
+_SLACK_S = 0.002  # containers round timestamps to a millisecond
+_GIF_LOOP_BLOCK = b"NETSCAPE2.0\x03\x01\x00\x00\x00"
 
 
 def write_video(
@@ -20,34 +31,136 @@ def write_video(
     sound: Media | None = None,
     n_frames: int | None = None,
     comment: str = "",
+    *,
+    fps: float = FPS,
+    tags: Mapping[str, str] = {},
+    chapters: Sequence[Chapter] = (),
 ) -> None:
-    """Encode BGR `frames` [height, width, 3]. With `n_frames`, the sound ends where they do."""
+    """An MP4 of BGR `frames` [height, width, 3]. With `n_frames`, the sound ends where they do."""
+    frames, video = _raw_input(frames, "yuv420p", fps)
+    audio, audio_options = _soundtrack(sound, n_frames / fps if n_frames else None)
+    with _scratch("metadata.txt") as listing:
+        # In a file, since a long song's beats would not fit on a command line.
+        listing.write_text(_ffmetadata({**tags, "comment": comment}, chapters), "utf-8", "replace")
+        # It has no streams, but ffmpeg-python names only inputs that are mapped, in this order.
+        metadata = ffmpeg.input(file_url(listing), format="ffmetadata")["d?"]
+        output = ffmpeg.output(
+            metadata,
+            video,
+            *audio,
+            file_url(out),
+            format="mp4",
+            vcodec="libx264",
+            preset="superfast",
+            crf=21,
+            colorspace="smpte170m",  # the matrix that OpenCV converts with
+            movflags="+faststart",
+            map_metadata=0,
+            map_chapters=0,
+            **audio_options,
+        )
+        with piped(output, writing=True) as pipe:
+            for frame in frames:
+                # OpenCV converts several times faster than ffmpeg, and halves what the pipe takes.
+                pipe.write(cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420).data)
+
+
+def write_gif(
+    frames: Iterable[np.ndarray], out: Path, sample: Iterable[np.ndarray], fps: float, comment: str
+) -> None:
+    """A looping GIF of BGR `frames`. Its palette comes from `sample`, so that they can stream."""
+    with _scratch("palette.png") as palette:
+        sample, video = _raw_input(sample, "bgr24", fps)
+        _feed(sample, video.filter("palettegen").output(file_url(palette), update=1))
+        frames, video = _raw_input(frames, "bgr24", fps)
+        colours = ffmpeg.input(file_url(palette), format="png_pipe")
+        video = ffmpeg.filter([video, colours], "paletteuse", dither="none", diff_mode="rectangle")
+        _feed(frames, video.output(file_url(out), format="gif", loop=0))
+    # ffmpeg writes no comments. One is an extension of blocks, each led by its length.
+    blocks = re.findall(b".{1,255}", comment.encode(), re.DOTALL)
+    extension = b"\x21\xfe" + b"".join(bytes([len(block)]) + block for block in blocks) + b"\x00"
+    out.write_bytes(out.read_bytes().replace(_GIF_LOOP_BLOCK, _GIF_LOOP_BLOCK + extension, 1))
+
+
+def as_mp3(sound: Media | None, seconds: float) -> bytes:
+    """Exactly `seconds` of `sound` or silence. At a constant rate, so browsers seek it exactly."""
+    if sound is None or sound.audio_stream is None:
+        audio, rate = ffmpeg.input("anullsrc=r=8000:cl=mono", format="lavfi"), "8k"
+    else:
+        audio, rate = sound_of(sound).filter("asetpts", "N/SR/TB").filter("apad"), "256k"
+    # Only in a file can ffmpeg go back and note the encoder's delay, which players then skip.
+    with _scratch("sound.mp3") as path:
+        output = audio.output(
+            file_url(path), t=seconds, audio_bitrate=rate, map_metadata=-1, map_chapters=-1
+        )
+        _feed([], output)
+        return path.read_bytes()
+
+
+def _soundtrack(sound: Media | None, seconds: float | None) -> tuple[list[Any], dict[str, Any]]:
+    """No stream or one, and its output options. AAC is copied if it can be, and loses nothing."""
+    if sound is None or sound.audio_stream is None:
+        return [], {}
+    ending = {"t": seconds} if seconds else {}
+    options = {"format_whitelist": SELF_CONTAINED_FORMATS}
+    with av.open(file_url(sound.path), options=options, metadata_errors="replace") as container:
+        (stream,) = (one for one in container.streams.audio if one.index == sound.audio_stream)
+        n_channels = stream.codec_context.channels
+        if stream.codec_context.name == "aac" and _runs_from(
+            container.demux(stream), sound.start_s
+        ):
+            return [open_input(sound.path)[str(stream.index)]], {"acodec": "copy", **ending}
+    rate = f"{_AAC_KBITS_A_CHANNEL * max(2, n_channels)}k"
+    audio = sound_of(sound).filter("asetpts", "N/SR/TB")
+    return [audio], {"acodec": "aac", "audio_bitrate": rate, "aac_coder": "fast", **ending}
+
+
+def _runs_from(packets: Iterator[av.Packet], start_s: float) -> bool:
+    """Whether sound begins by `start_s` and has no gap, so that every player keeps it in step."""
+    due_s = start_s
+    try:
+        for packet in packets:
+            if packet.pts is not None and packet.time_base:
+                if packet.pts * packet.time_base > due_s + _SLACK_S:
+                    return False
+                due_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+    except av.FFmpegError:
+        return False
+    return True
+
+
+def _raw_input(
+    frames: Iterable[np.ndarray], pixels: str, fps: float
+) -> tuple[Iterator[np.ndarray], Any]:
+    """`frames` again, and an input that takes pictures of their size from the pipe."""
     frames = iter(frames)
     first = next(frames)
-    height, width = first.shape[:2]
-    streams = [
-        ffmpeg.input("pipe:", format="rawvideo", pix_fmt="yuv420p", s=f"{width}x{height}", r=FPS)
-    ]
-    if sound is not None and sound.audio_stream is not None:
-        audio = sound_of(sound).filter("asetpts", "N/SR/TB")
-        streams.append(audio.filter("atrim", end=n_frames / FPS) if n_frames else audio)
-    output = ffmpeg.output(
-        *streams,
-        file_url(out),
-        format="mp4",
-        vcodec="libx264",
-        preset="superfast",
-        crf=21,
-        colorspace="smpte170m",  # the matrix that OpenCV converts with
-        acodec="aac",
-        audio_bitrate="192k",
-        aac_coder="fast",
-        movflags="+faststart",
-        map_metadata=-1,
-        map_chapters=-1,
-        metadata=f"comment={comment}",
-    )
+    size = f"{first.shape[1]}x{first.shape[0]}"
+    video = ffmpeg.input("pipe:", format="rawvideo", pix_fmt=pixels, s=size, framerate=fps)
+    return itertools.chain([first], frames), video
+
+
+def _feed(frames: Iterable[np.ndarray], output: Any) -> None:
     with piped(output, writing=True) as pipe:
-        for frame in itertools.chain([first], frames):
-            # OpenCV converts several times faster than ffmpeg, and halves what the pipe carries.
-            pipe.write(cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420).data)
+        for frame in frames:
+            pipe.write(frame.data)
+
+
+def _ffmetadata(tags: Mapping[str, str], chapters: Sequence[Chapter]) -> str:
+    lines = [";FFMETADATA1", *(f"{name}={_escaped(text)}" for name, text in tags.items())]
+    for start_s, stop_s, name in chapters:
+        times = f"START={round(1000 * start_s)}", f"END={round(1000 * stop_s)}"
+        lines += ["[CHAPTER]", "TIMEBASE=1/1000", *times, f"title={_escaped(name)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(text: str) -> str:
+    text = re.sub(r"([=;#\\])", r"\\\1", re.sub(r"[\x00-\x1f]", " ", text))
+    # ffmpeg takes even an escaped backslash at the end of a line to join it to the next.
+    return f"{text} " if text.endswith("\\") else text
+
+
+@contextmanager
+def _scratch(name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
+        yield Path(folder) / name
