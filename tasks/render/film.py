@@ -38,6 +38,7 @@ class Film:
             fps=self.settings.fps,
             tags={"title": title, "description": json.dumps(markers.as_lists())},
             chapters=markers.sections(len(self.dance) / FPS),
+            drawn=not (self.footage and self.footage.video and self.settings.style == "figures"),
         )
 
     def write_gif(self, out: Path, markers: Markers) -> None:

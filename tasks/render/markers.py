@@ -48,7 +48,7 @@ class Markers:
         """The start, stop and name of each chorus and of what lies round it; none without one."""
         edges = [0, *(time for span in self.chorus_s for time in span), end_s]
         return [
-            (edges[number], edges[number + 1], "Chorus" if number % 2 else "Verse")
+            (edges[number], edges[number + 1], "Chorus" if number % 2 else "Not chorus")
             for number in range(len(edges) - 1)
             if self.chorus_s and edges[number] < edges[number + 1]
         ]

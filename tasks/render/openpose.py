@@ -75,7 +75,7 @@ def _draw(picture: np.ndarray, poses: np.ndarray) -> None:
         for (x, y, reach, angle), colour in zip(limbs, LIMB_COLOURS, strict=False):
             if math.isfinite(reach):
                 axes = int(reach), _RADIUS
-                outline = cv2.ellipse2Poly((int(x), int(y)), axes, int(angle), 0, 360, 10)
+                outline = cv2.ellipse2Poly((int(x), int(y)), axes, int(angle), 0, 360, 1)
                 cv2.fillConvexPoly(picture, np.asarray(outline), colour)
         for (x, y), colour in zip(points, JOINT_COLOURS, strict=True):
             if math.isfinite(x + y):

@@ -35,8 +35,12 @@ def write_video(
     fps: float = FPS,
     tags: Mapping[str, str] = {},
     chapters: Sequence[Chapter] = (),
+    drawn: bool = False,
 ) -> None:
-    """An MP4 of BGR `frames` [height, width, 3]. With `n_frames`, the sound ends where they do."""
+    """An MP4 of BGR `frames` [height, width, 3]. With `n_frames`, the sound ends where they do.
+
+    `drawn` pictures are flat enough for x264's quickest preset, which takes half the time.
+    """
     frames, video = _raw_input(frames, "yuv420p", fps)
     audio, audio_options = _soundtrack(sound, n_frames / fps if n_frames else None)
     with _scratch("metadata.txt") as listing:
@@ -51,8 +55,9 @@ def write_video(
             file_url(out),
             format="mp4",
             vcodec="libx264",
-            preset="superfast",
-            crf=21,
+            preset="ultrafast" if drawn else "superfast",
+            crf=22 if drawn else 21,
+            g=round(2 * fps) if drawn else 250,  # key frames wipe the specks that it leaves
             colorspace="smpte170m",  # the matrix that OpenCV converts with
             movflags="+faststart",
             map_metadata=0,
