@@ -3,12 +3,12 @@ import json
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from syncdance.errors import SyncdanceError
-from syncdance.models.recordings import Music
 from syncdance.tasks.commands.pose import export_poses
 from syncdance.tasks.render.destination import FORMATS, check_destination
 from syncdance.tasks.render.markers import Markers
@@ -94,5 +94,5 @@ def test_pose_keeps_the_sources_pixels_at_any_rate(workspace, tmp_path):
 
 def test_markers_come_from_the_music_and_end_with_the_dance():
     chorus = np.repeat([0, 0.7, 0, 0.9, 0, 0.8], 30)
-    markers = Markers.of(Music(np.zeros((180, 1)), np.array([0.5, 3.2, 4]), chorus)).until(3.5)
+    markers = Markers.of(SimpleNamespace(beats_s=np.array([0.5, 3.2, 4]), chorus=chorus)).until(3.5)
     assert markers.as_lists() == {"beats_s": [0.5, 3.2], "chorus_s": [[1, 2], [3, 3.5]]}
