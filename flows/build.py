@@ -1,15 +1,14 @@
 """Sources in, a dataset out."""
 
-import os
 from typing import Any
 
 from prefect import flow
-from prefect.futures import as_completed
-from prefect.task_runners import ThreadPoolTaskRunner
 
+from syncdance.flows.events import announce_version
 from syncdance.flows.reports.build import report_build
 from syncdance.flows.reports.meter import meter
-from syncdance.storage.catalog import checked_name
+from syncdance.flows.spreading import prepared_sources
+from syncdance.storage.catalog import Catalog, checked_name
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks import building
 from syncdance.tasks.commands.inventory import describe_with_sources
@@ -19,11 +18,8 @@ from syncdance.tasks.prefect_task import announce, unsearched
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Setback, Source, address_of
 
-# The pose network fills every core by itself; a second source covers its gaps and downloads.
-_SOURCES_AT_ONCE = 2 + (os.cpu_count() or 1) // 8
 
-
-@flow(flow_run_name="build {name}", task_runner=ThreadPoolTaskRunner(max_workers=_SOURCES_AT_ONCE))
+@flow(flow_run_name="build {name}")
 def build(
     sources: list[str],
     name: str = "dance",
@@ -42,7 +38,10 @@ def build(
     found = building.list_sources(workspace, sources, finding)
     job = Job.of(workspace, checked_name(name), finding, settings, found)
     outcomes = _prepare(job, found)
+    before = Catalog(workspace, "dataset").lookup(job.name)
     dataset = building.assemble_dataset(unsearched(job), unsearched(outcomes))
+    if dataset.entry != before:
+        announce_version(dataset.entry)
     report_build(dataset)
     return describe_with_sources(dataset.entry)
 
@@ -58,11 +57,8 @@ def _prepare(job: Job, found: list[Source | Setback]) -> list[Outcome]:
     announce(f"{len(pending)} of {len(found)} sources need work")
 
     prepared: dict[str, Outcome] = {}
-    with meter(f"Sources of {job.name}") as show:
-        for future in as_completed(
-            [building.prepare_source.submit(unsearched(job), one) for one in pending]
-        ):
-            outcome = future.result()
+    with meter(f"Sources of {job.name}") as show, prepared_sources(job, pending) as finished:
+        for outcome in finished:
             prepared[outcome.source.address] = outcome
             verdict = outcome.reason if isinstance(outcome, Setback) else "done"
             announce(f"{len(prepared)}/{len(pending)} {outcome.source.address}: {verdict}")

@@ -6,6 +6,7 @@ It serves the socket that it inherits, until its standard input closes.
 import fcntl
 import gc
 import os
+import re
 import socket
 import sys
 import threading
@@ -13,20 +14,32 @@ import time
 from pathlib import Path
 from typing import Any
 
+_SETTINGS = {
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    "PREFECT_SERVER_UI_API_URL": "/api",  # wherever the browser found the page
+    "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "10",
+    "PREFECT_SERVER_DEPLOYMENTS_CONCURRENCY_SLOT_WAIT_SECONDS": "5",
+    # Kept in memory, the lease of a run that died with the server would never expire.
+    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
+        "prefect.server.concurrency.lease_storage.filesystem"
+    ),
+}
 
-def only_from_own_pages(app: Any, port: int) -> Any:
-    """Prefect's server takes requests from any open web page. This one does not."""
+
+def only_from_own_pages(app: Any, names: set[str] | None) -> Any:
+    """Prefect's server takes requests from any open web page. This one does not.
+
+    A stranger's name can be made to resolve to this machine, so a server without a password
+    answers only to its own `names`.
+    """
     from starlette.responses import PlainTextResponse
-
-    hosts = {f"{name}:{port}".encode() for name in ("127.0.0.1", "localhost")}
-    origins = {None, *(b"http://" + host for host in hosts)}
 
     async def guarded(scope: Any, receive: Any, send: Any) -> None:
         headers = dict(scope.get("headers", ()))
-        # The host is checked too: a stranger's name can be made to resolve to this machine.
-        if scope["type"] == "lifespan" or (
-            headers.get(b"host") in hosts and headers.get(b"origin") in origins
-        ):
+        host = headers.get(b"host", b"")
+        name = re.sub(r":\d+$", "", host.decode("latin-1")).strip("[]")
+        is_own_page = headers.get(b"origin") in (None, b"http://" + host, b"https://" + host)
+        if scope["type"] == "lifespan" or (is_own_page and (names is None or name in names)):
             await app(scope, receive, send)
         else:
             await PlainTextResponse("Only this server's own pages may call it.", 403)(
@@ -38,13 +51,16 @@ def only_from_own_pages(app: Any, port: int) -> Any:
 
 def main() -> None:
     listener = socket.socket(fileno=int(sys.argv[1]))
-    os.environ["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"
+    os.environ.update(_SETTINGS)
     gc.disable()  # start-up makes millions of objects that all stay
     import uvicorn
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral="--full" not in sys.argv, final=True)
-    guarded = only_from_own_pages(app, listener.getsockname()[1])
+    names = {listener.getsockname()[0], "127.0.0.1", "localhost"}
+    guarded = only_from_own_pages(
+        app, None if "PREFECT_SERVER_API_AUTH_STRING" in os.environ else names
+    )
     server = uvicorn.Server(
         uvicorn.Config(guarded, log_level="warning", timeout_graceful_shutdown=2)
     )

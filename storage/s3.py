@@ -1,5 +1,6 @@
-"""Conditional writes on S3, which stand in for a disk's locks."""
+"""A workspace on S3, where conditional writes stand in for a disk's locks."""
 
+import functools
 import itertools
 import random
 import time
@@ -8,8 +9,34 @@ from typing import Any
 
 from fsspec.asyn import sync
 
+from syncdance.errors import SyncdanceError, require
+
 # S3 gives the second when two conditional writes are in flight at once.
 _OVERTAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
+
+
+def check_access(filesystem: Any, url: str) -> None:
+    from botocore.exceptions import BotoCoreError
+
+    bucket, key, _ = filesystem.split_path(url)
+    try:
+        filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=f"{key}/", MaxKeys=1)
+    except (OSError, BotoCoreError) as error:
+        raise SyncdanceError(
+            f"cannot open the workspace {url} ({' '.join(str(error).split())}); check the bucket, "
+            "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL"
+        ) from error
+
+
+@functools.cache
+def check_conditions(filesystem: Any, probe: str) -> None:
+    """Some servers ignore a write's condition, and would let two runs take one version."""
+    filesystem.pipe_file(probe, b"")
+    require(
+        not create(filesystem, probe, b"") and not _put(filesystem, probe, b"", IfMatch='"stale"'),
+        "this S3 server ignores If-Match or If-None-Match, so overlapping runs could overwrite "
+        "each other; upgrade it, or keep the workspace in a folder",
+    )
 
 
 def create(filesystem: Any, url: str, content: bytes) -> bool:

@@ -1,14 +1,16 @@
 """The folder or fsspec URL that holds all that syncdance makes."""
 
+import functools
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import fsspec
 
@@ -18,7 +20,11 @@ from syncdance.storage.atomic import atomic_path
 from syncdance.storage.keys import content_digest, digest
 from syncdance.storage.locks import locked
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 _DEFAULT_HOME = "~/.syncdance"
+_REQUESTS_AT_ONCE = 10  # the size of botocore's connection pool
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,9 @@ class Workspace:
 
     def machine_folder(self, name: str) -> Path:
         """A folder for what must lie on this machine, such as Prefect's database."""
-        return Path(self.url if self.is_local else _DEFAULT_HOME).expanduser() / name
+        if self.is_local:
+            return Path(self.url).expanduser() / name
+        return Path(_DEFAULT_HOME).expanduser() / "remote" / digest(self.locate("")) / name
 
     def locate(self, place: str) -> str:
         """The path or URL of `place`, as pandas and fsspec take it."""
@@ -90,7 +98,7 @@ class Workspace:
         `change` is called again if another writer came between. If it raises, nothing is written.
         """
         if self.is_on_s3:
-            s3.update(self._filesystem, self.locate(place), change)
+            s3.update(self._conditional, self.locate(place), change)
             return
         with locked(self.machine_folder("locks") / digest(place)):
             self.write(place, change(self.read(place) if self.exists(place) else None))
@@ -103,7 +111,7 @@ class Workspace:
     def claim(self, place: str) -> bool:
         """Create an empty file, unless another writer came first."""
         if self.is_on_s3:
-            return s3.create(self._filesystem, self.locate(place), b"")
+            return s3.create(self._conditional, self.locate(place), b"")
         try:
             if self.is_local:
                 path = Path(self.locate(place))
@@ -133,6 +141,13 @@ class Workspace:
             self._filesystem.get_file(self.locate(place), str(copy))
             yield copy
 
+    def for_each(self, read: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`read` each item from this workspace: many at once, if each waits on a network."""
+        if self.is_local:
+            return [read(item) for item in items]
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return list(pool.map(read, items))
+
     def digest_of(self, file: Path) -> str:
         """The digest of a user's file, remembered by its size and times of change."""
         status = file.stat()
@@ -150,15 +165,27 @@ class Workspace:
         return memo.read_text()
 
     @property
+    def _conditional(self) -> fsspec.AbstractFileSystem:
+        s3.check_conditions(self._filesystem, self.locate(".conditional-write"))
+        return self._filesystem
+
+    @property
     def _filesystem(self) -> fsspec.AbstractFileSystem:
-        if self.is_local:
-            return fsspec.filesystem("file")
-        try:
-            # A remembered listing would hide what other machines have written since.
-            return fsspec.url_to_fs(self.url, use_listings_cache=False)[0]
-        except (ImportError, ValueError) as error:
-            remedy = 'install the extra: pip install ".[s3]"' if self.is_on_s3 else error
-            raise SyncdanceError(f"cannot open the workspace {self.url}; {remedy}") from error
+        return fsspec.filesystem("file") if self.is_local else _connected(self, os.getpid())
+
+
+@functools.cache
+def _connected(workspace: Workspace, _process: int) -> fsspec.AbstractFileSystem:
+    """One connection for all threads; a forked child needs its own."""
+    try:
+        # A remembered listing would hide what other machines have written since.
+        filesystem = fsspec.url_to_fs(workspace.url, use_listings_cache=False)[0]
+    except (ImportError, ValueError) as error:
+        remedy = 'install the extra: pip install ".[s3]"' if workspace.is_on_s3 else error
+        raise SyncdanceError(f"cannot open the workspace {workspace.url}; {remedy}") from error
+    if workspace.is_on_s3:
+        s3.check_access(filesystem, workspace.url)
+    return filesystem
 
 
 def _modified(facts: dict[str, Any]) -> datetime:

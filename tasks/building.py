@@ -1,7 +1,7 @@
 """The Prefect tasks of a build."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 from prefect import Task
@@ -12,7 +12,7 @@ from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset import assembly
 from syncdance.tasks.dataset.job import Job, Outcome
 from syncdance.tasks.demo.material import DemoMaterial, make_material
-from syncdance.tasks.prefect_task import task
+from syncdance.tasks.prefect_task import task, unsearched
 from syncdance.tasks.sources.expand import expand
 from syncdance.tasks.sources.fetch import fetch
 from syncdance.tasks.sources.settings import SourceSettings
@@ -35,7 +35,7 @@ def list_sources(
 @task
 def plan_work(job: Job, sources: Sequence[Source | Setback]) -> list[Outcome | None]:
     """Each source's outcome if storage has it; only the others become tasks."""
-    return [job.outcome_so_far(source) for source in sources]
+    return job.workspace.for_each(job.outcome_so_far, sources)
 
 
 @task
@@ -49,13 +49,17 @@ def _source_name() -> str:
 
 
 @functools.partial(task, task_run_name=_source_name)
-def prepare_source(job: Job, source: Source) -> Outcome:
+def prepare_source(job: Job, source: Source, is_stopped: Callable[[], bool]) -> Outcome:
     """One source's missing stages, each a task of its own."""
-    outcome = job.advance(
-        fetch_source(job, source), lambda step: _stage_task(step.stage.name)(step)
+    material = fetch_source(unsearched(job), source)
+    return job.finish(
+        material, lambda step: _stage_task(step.stage.name)(unsearched(step)), is_stopped
     )
-    assert outcome is not None
-    return outcome
+
+
+def prepare_unreported(job: Job, source: Source, is_stopped: Callable[[], bool]) -> Outcome:
+    """The same, on a machine that cannot reach the Prefect server."""
+    return job.finish(fetch(job.workspace, source, job.finding), Step.run, is_stopped)
 
 
 @task

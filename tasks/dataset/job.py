@@ -11,9 +11,11 @@ from syncdance.storage.downloads import Downloads
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset.corrections import Correction, read_corrections
 from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.gpu import gpu_turn
 from syncdance.tasks.sources.fetch import fetch, length_of
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Material, Setback, Source, address_of
+from syncdance.tasks.stages.dancers import detect_poses
 from syncdance.tasks.stages.plan import Planned, plan_source
 from syncdance.tasks.stages.steps import Step, complete, next_step
 
@@ -72,9 +74,29 @@ class Job:
             return Setback(source, "rejected", "the corrections exclude it")
         if self.needs_download(source):
             return None
-        return self.advance(fetch(self.workspace, source, self.finding), run=None)
+        return self._advance(fetch(self.workspace, source, self.finding), run=None)
 
-    def advance(
+    def finish(
+        self,
+        material: Material | Setback,
+        run: Callable[[Step], object],
+        is_stopped: Callable[[], bool],
+    ) -> Outcome:
+        """Do the steps that are missing with `run`, unless the build is stopped between them."""
+
+        def run_in_turn(step: Step) -> None:
+            if is_stopped():
+                raise UnreachableSource("the build was stopped")
+            # The original OpenPose is the one stage that uses a GPU, and it takes the first.
+            uses_gpu = step.stage is detect_poses and self.settings.pose == "openpose"
+            with gpu_turn("cuda:0" if uses_gpu else "cpu"):
+                run(step)
+
+        outcome = self._advance(material, run_in_turn)
+        assert outcome is not None
+        return outcome
+
+    def _advance(
         self, material: Material | Setback, run: Callable[[Step], object] | None
     ) -> Outcome | None:
         """Do the steps that are missing with `run`. Without it, None if any are."""
@@ -86,9 +108,13 @@ class Job:
             plan = plan_source(
                 self.workspace, material, corrections, self.settings, self.finding.fps
             )
-            if run:
-                complete(plan.steps, run)
-            return None if next_step(plan.steps) else Planned(source, material.footage.key, plan)
+            # One at a time: on an object store, each look at a step is a request.
+            for step in plan.steps:
+                if run:
+                    complete([step], run)
+                elif next_step([step]):
+                    return None
+            return Planned(source, material.footage.key, plan)
         except (UnusableSource, UnreachableSource) as error:
             return Setback.of(source, error, length_of(material, self.finding.fps) or 0)
 
