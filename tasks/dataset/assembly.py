@@ -39,7 +39,8 @@ def assemble(
     if history and history[-1].manifest["key"] == key:
         return history[-1]
 
-    finished = {one.source.address: finish(one) for one in outcomes if isinstance(one, Planned)}
+    planned = [one for one in outcomes if isinstance(one, Planned)]
+    finished = {one.row["source"]: one for one in workspace.for_each(finish, planned)}
     usable = songs.without_copies([one for one in finished.values() if one.is_accepted])
     repeats = songs.compare_sounds(usable, history[-1] if history else None)
     songs.reject_reuploads(usable, repeats)

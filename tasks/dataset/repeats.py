@@ -1,10 +1,12 @@
 """Sources that share music, and those that are the same video uploaded again."""
 
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from syncdance import progress
 from syncdance.body import apparent_size
 from syncdance.clock import FPS
 from syncdance.skeleton import MID_HIP, mirrored
@@ -14,6 +16,8 @@ from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.music.fingerprint import Fingerprint
 from syncdance.tasks.music.matching import Library, Match
 
+# About 4,200 minutes. In a far larger library, every triplet is too common to count.
+_LIBRARY_PEAKS = 3_000_000
 _MIN_COPIED_SHARE = 0.7
 _MAX_MISS = 0.3  # of the dance's own movement; two people on one choreography differ by more
 
@@ -37,23 +41,34 @@ def find_repeats(candidates: Sequence[Candidate], compared: Collection[str]) -> 
     """Every pair with music in common, but for pairs that were both `compared` before."""
     if len(candidates) < 2 or all(one.content in compared for one in candidates):
         return []
-    sounds = [(one, artifact) for one in candidates for artifact in one.fingerprints]
-    fingerprints = [Fingerprint(**artifact.read()) for _, artifact in sounds]
-    library = Library(fingerprints)
+    in_order = sorted(candidates, key=lambda one: one.content not in compared)
+    sounds = [(one, artifact) for one in in_order for artifact in one.fingerprints]
+    fingerprints = in_order[0].motion.workspace.for_each(
+        lambda sound: Fingerprint(**sound[1].read()), sounds
+    )
+    first_new = sum(one.content in compared for one, _ in sounds)
     repeats: dict[frozenset[str], Repeat] = {}
-    for index, (one, artifact) in enumerate(sounds):
-        if one.content in compared:
+    for index, found, match in _matches(fingerprints, first_new):
+        (one, artifact), (other, other_artifact) = sounds[index], sounds[found]
+        pair = frozenset((one.content, other.content))
+        if other is one or (pair in repeats and repeats[pair].same_dance):
             continue
-        for found, match in library.matches(fingerprints[index], skip=index).items():
-            other, other_artifact = sounds[found]
-            pair = frozenset((one.content, other.content))
-            if other is one or (pair in repeats and repeats[pair].same_dance):
-                continue
-            if artifact is one.fingerprints[0] and other_artifact is other.fingerprints[0]:
-                repeats[pair] = _judge(one, other, match, compared)
-            else:
-                repeats.setdefault(pair, Repeat(one.content, other.content, same_dance=False))
+        if artifact is one.fingerprints[0] and other_artifact is other.fingerprints[0]:
+            repeats[pair] = _judge(one, other, match, compared)
+        else:
+            repeats.setdefault(pair, Repeat(one.content, other.content, same_dance=False))
     return list(repeats.values())
+
+
+def _matches(sounds: Sequence[Fingerprint], first_new: int) -> Iterator[tuple[int, int, Match]]:
+    """Each sound from `first_new` on, against its own library and the earlier ones."""
+    n_peaks = np.cumsum([len(sound.time_s) for sound in sounds])
+    starts = np.unique(n_peaks // _LIBRARY_PEAKS, return_index=True)[1].tolist()
+    for start, stop in itertools.pairwise([*starts, len(sounds)]):
+        library, asking = Library(sounds[start:stop]), range(max(start, first_new), len(sounds))
+        for index in progress.track(asking, "Matching songs", len(asking)):
+            for found, match in library.matches(sounds[index], skip=index - start).items():
+                yield index, start + found, match
 
 
 def _judge(one: Candidate, other: Candidate, match: Match, compared: Collection[str]) -> Repeat:

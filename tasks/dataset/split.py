@@ -60,11 +60,13 @@ def assign_sides(
             candidates = fitting
         elif not held:
             continue
+        n_training = sides.count(TRAIN)
         for song in candidates:
-            leaves_training = sum(side == TRAIN for side in sides) > len(song)
+            leaves_training = n_training > len(song)
             fits = not held or held + total(song) / 2 <= wanted
             if fits and leaves_training and total(song, duets=True) <= spare:
                 held, spare = held + total(song), spare - total(song, duets=True)
+                n_training -= len(song)
                 for index in song:
                     sides[index] = side
     return [side or TRAIN for side in sides]
