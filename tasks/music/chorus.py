@@ -1,4 +1,4 @@
-"""Chorus detection: the loud passage that returns."""
+"""Chorus detection without a network: the loud passage that returns, and the thresholds."""
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
@@ -15,32 +15,47 @@ _THRESHOLD = 0.6
 # Less variation than this is no evidence: a steady loop has no chorus, however it is scaled.
 _MIN_LEVEL_SPREAD_DB, _MIN_REPETITION_SPREAD = 1.0, 0.08
 _FULL_CONTRAST = 1.5
+_ADAPTIVE_SMOOTHING_S = 9
 
 
 def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> dict[str, np.ndarray]:
     """The columns of the chorus table, a row a second, from the music table's."""
-    power = _pooled(10 ** (level_db[:, None] / 10), FPS // _STEPS_PER_SECOND)[:, 0]
+    power = pooled(10 ** (level_db[:, None] / 10), FPS // _STEPS_PER_SECOND)[:, 0]
     loudness = 10 * np.log10(uniform_filter1d(power, 2 * _STEPS_PER_SECOND, mode="nearest") + 1e-12)
-    steps = _pooled(features, FPS // _STEPS_PER_SECOND)
-    evidence = _standard(loudness, _MIN_LEVEL_SPREAD_DB) + _standard(
+    steps = pooled(features, FPS // _STEPS_PER_SECOND)
+    evidence = standard(loudness, _MIN_LEVEL_SPREAD_DB) + standard(
         _repetition(steps), _MIN_REPETITION_SPREAD
     )
-    curve = uniform_filter1d(_pooled(evidence[:, None], _STEPS_PER_SECOND)[:, 0], _SMOOTHING_S)
+    curve = uniform_filter1d(pooled(evidence[:, None], _STEPS_PER_SECOND)[:, 0], _SMOOTHING_S)
     # Scaled from a low percentile, since a fade-out would otherwise make all the rest a chorus.
     low = np.percentile(curve, 10)
     score = ((curve - low) / max(curve.max() - low, _FULL_CONTRAST)).clip(0, 1)
     return {"score": score, "is_chorus": long_runs(score > _THRESHOLD, _MIN_CHORUS_S)}
 
 
+def adaptive_threshold(curve: np.ndarray, min_range: float) -> dict[str, np.ndarray]:
+    """DeepChorus's decision on `curve` [seconds]: scale it to 0..1, smooth it, and cut at a half.
+
+    A curve that spans less than `min_range` is not stretched, or every sound would have a chorus.
+    """
+    scaled = (curve - curve.min()) / max(np.ptp(curve), min_range, 1e-12)
+    score = uniform_filter1d(scaled, _ADAPTIVE_SMOOTHING_S, mode="nearest").clip(0, 1)
+    return {"score": score, "is_chorus": long_runs(score > 0.5, _MIN_CHORUS_S)}
+
+
 def chorus_spans(is_chorus: np.ndarray, duration_s: float) -> list[tuple[float, float]]:
     return [(float(start), min(float(stop), duration_s)) for start, stop in runs(is_chorus)]
+
+
+def power_per_second(level_db: np.ndarray) -> np.ndarray:
+    return pooled(10 ** (level_db[:, None] / 10), FPS)[:, 0]
 
 
 def _repetition(features: np.ndarray) -> np.ndarray:
     """How well the phrase round each step of `features` [steps, 437] recurs elsewhere [steps]."""
     # The first MFCC is loudness, which has its own vote.
     parts = [features[:, CHROMA], features[:, MFCC][:, 1:]]
-    parts = [_unit((part - part.mean(0)) / (part.std(0) + 1e-6)) for part in parts]
+    parts = [unit((part - part.mean(0)) / (part.std(0) + 1e-6)) for part in parts]
     sound = np.concatenate(parts, 1) / np.sqrt(len(parts))
 
     best = np.zeros(len(sound))
@@ -53,16 +68,16 @@ def _repetition(features: np.ndarray) -> np.ndarray:
     return maximum_filter1d(best, _PHRASE // 3)
 
 
-def _standard(values: np.ndarray, min_spread: float) -> np.ndarray:
+def standard(values: np.ndarray, min_spread: float) -> np.ndarray:
     low, middle, high = np.percentile(values, [16, 50, 84])
     return ((values - middle) / max((high - low) / 2, min_spread)).clip(-2, 2)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
 
 
-def _pooled(values: np.ndarray, size: int) -> np.ndarray:
+def pooled(values: np.ndarray, size: int) -> np.ndarray:
     """Means over each `size` rows of `values` [rows, columns]; the last may cover fewer."""
     starts = np.arange(0, len(values), size)
     return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None]

@@ -1,0 +1,66 @@
+"""The chorus network as a detector: what it hears, its weights, and its decisions."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from syncdance.clock import FPS, HOP, SAMPLE_RATE
+from syncdance.errors import require
+from syncdance.models.chorus_network import PRESETS, ChorusConfig, ChorusNetwork
+from syncdance.tasks.music.chorus import adaptive_threshold
+from syncdance.tasks.music.chorus_cues import chorus_cues
+
+PRETRAINED = Path(__file__).with_name("chorus_network.safetensors")
+# Raise it, and remake the pre-trained weights, whenever what a network hears changes.
+_HEARING = 1
+
+
+def pretrained() -> ChorusNetwork:
+    """The small network, trained on synthetic songs alone."""
+    return rebuild(architecture_of(PRESETS["default"]), PRETRAINED.read_bytes())
+
+
+def architecture_of(config: ChorusConfig) -> dict[str, Any]:
+    return {"hearing": _HEARING, **asdict(config)}
+
+
+def weights_of(network: ChorusNetwork) -> bytes:
+    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return safetensors.torch.save(weights)
+
+
+def rebuild(architecture: dict[str, Any], weights: bytes) -> ChorusNetwork:
+    settings = {**architecture, "branch_widths": tuple(architecture["branch_widths"])}
+    require(
+        settings.pop("hearing") == _HEARING,
+        "this detector was trained by another version of syncdance; train it again",
+    )
+    with torch.device("meta"):  # draws no random numbers, so a seeded run beside it is unchanged
+        network = ChorusNetwork(ChorusConfig(**settings))
+    network.load_state_dict(safetensors.torch.load(weights), assign=True)
+    return network.eval()
+
+
+def inputs_for(
+    config: ChorusConfig, music: dict[str, np.ndarray], samples: Callable[[], np.ndarray]
+) -> np.ndarray:
+    """[seconds * rows a second, inputs], from the music table or else from the `samples`."""
+    if config.hears == "cues":
+        return chorus_cues(music["features"], music["level_db"])
+    from librosa.feature import melspectrogram  # slow to import
+
+    n_frames = len(music["level_db"])
+    mel = melspectrogram(y=samples(), sr=SAMPLE_RATE, hop_length=HOP, n_mels=config.n_inputs)
+    # Audio comes at one loudness, so one scale brings any song's bands to about -2 to 2.
+    scaled = (10 * np.log10(mel.T[:n_frames] + 1e-8) + 25) / 20
+    return np.pad(scaled, ((0, -n_frames % FPS), (0, 0)), "edge").astype(np.float32)
+
+
+def decide(network: ChorusNetwork, inputs: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of the chorus table, a row a second."""
+    return adaptive_threshold(network.probabilities(inputs), network.config.min_range)
