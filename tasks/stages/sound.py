@@ -11,10 +11,11 @@ from syncdance import imports
 from syncdance.clock import FPS, SAMPLE_RATE
 from syncdance.errors import UnusableSource
 from syncdance.storage.artifacts import Artifact, InputFile
+from syncdance.storage.detectors import StoredDetector
 from syncdance.tasks.music import chorus
 from syncdance.tasks.music.fingerprint import Fingerprint, fingerprint
 from syncdance.tasks.music.matching import Library, Match
-from syncdance.tasks.stages.steps import stage
+from syncdance.tasks.stages.steps import Step, stage
 from syncdance.tasks.video.decode import read_samples
 from syncdance.tasks.video.probe import probe
 
@@ -36,18 +37,49 @@ def describe_music(out: Artifact, audio: Artifact) -> None:
     with imports.one_at_a_time:
         from syncdance.tasks.music import features
 
-    samples = _read_audio(audio)
+    samples = read_audio(audio)
     out.write(features.describe_music(samples), seconds=len(samples) / SAMPLE_RATE)
 
 
 @stage("chorus", version=1)
-def detect_chorus(out: Artifact, music: Artifact) -> None:
+def detect_repetition(out: Artifact, music: Artifact) -> None:
     out.write(chorus.detect_chorus(**music.read(["features", "level_db"])))
+
+
+@stage("chorus", version=2)
+def detect_chorus(out: Artifact, music: Artifact) -> None:
+    with imports.one_at_a_time:
+        from syncdance.tasks.music import chorus_cues, chorus_detector
+
+    cues = chorus_cues.chorus_cues(**music.read(["features", "level_db"]))
+    out.write(chorus_detector.decide(chorus_detector.pretrained(), cues))
+
+
+@stage("chorus", version=1)
+def detect_chorus_as_trained(
+    out: Artifact, audio: Artifact, music: Artifact, detector: StoredDetector
+) -> None:
+    with imports.one_at_a_time:
+        from syncdance.tasks.music import chorus_detector
+
+    network = chorus_detector.rebuild(detector.manifest["architecture"], detector.weights())
+    columns = music.read(["features", "level_db"])
+    inputs = chorus_detector.inputs_for(network.config, columns, lambda: read_audio(audio))
+    out.write(chorus_detector.decide(network, inputs))
+
+
+def chorus_step(audio: Artifact, music: Artifact, detector: str) -> Step:
+    """The step that finds the chorus with a built-in `detector`, or with NAME or NAME@VERSION."""
+    built_in = {"repetition": detect_repetition, "sa-conv": detect_chorus}
+    if chosen := built_in.get(detector):
+        return chosen.on(music.workspace, music)
+    stored = StoredDetector.find(music.workspace, detector)
+    return detect_chorus_as_trained.on(music.workspace, audio, music, stored)
 
 
 @stage("fingerprint", version=1)
 def take_fingerprint(out: Artifact, audio: Artifact) -> None:
-    out.write(vars(fingerprint(_read_audio(audio))))
+    out.write(vars(fingerprint(read_audio(audio))))
 
 
 @stage("alignment", version=1)
@@ -66,7 +98,7 @@ def align_song(out: Artifact, heard: Artifact, whole_song: Artifact) -> None:
 @stage("audio", version=1)
 def retime_song(out: Artifact, whole_song: Artifact, alignment: Artifact) -> None:
     """The whole song at the speed of the video, delayed so that their frames coincide."""
-    match, samples = read_alignment(alignment), _read_audio(whole_song)
+    match, samples = read_alignment(alignment), read_audio(whole_song)
     if abs(match.speed - 1) > _SAME_SPEED:
         samples = soxr.resample(samples, SAMPLE_RATE * match.speed, SAMPLE_RATE)
     delay_s = music_offset(match) / FPS - match.offset_s / match.speed
@@ -88,5 +120,5 @@ def _write_audio(out: Artifact, samples: np.ndarray) -> None:
     out.write_bytes(flac.getvalue())
 
 
-def _read_audio(audio: Artifact) -> np.ndarray:
+def read_audio(audio: Artifact) -> np.ndarray:
     return soundfile.read(io.BytesIO(audio.read_bytes()), dtype="float32")[0]

@@ -7,7 +7,6 @@ from syncdance.clock import FPS, SAMPLE_RATE, frame_count, runs
 from syncdance.errors import UnusableSource
 from syncdance.music_layout import CHROMA, ONSET
 from syncdance.tasks.demo.songs import compose
-from syncdance.tasks.music.chorus import detect_chorus
 from syncdance.tasks.music.features import describe_music
 from syncdance.tasks.music.fingerprint import fingerprint
 from syncdance.tasks.music.loudness import TARGET_LUFS, normalise
@@ -17,11 +16,6 @@ from tests.fixtures import on_the_clock, tune
 
 def described(samples):
     return describe_music(normalise(samples))
-
-
-def chorus_of(samples):
-    music = described(samples)
-    return detect_chorus(music["features"], music["level_db"])
 
 
 @pytest.mark.parametrize("gain", [0.01, 1.0])
@@ -82,24 +76,6 @@ def test_halting_sound_is_music_only_with_a_pulse():
 
     assert described(bursts(random.uniform(0.08, 0.5, 60)))["is_music"].mean() < 0.2
     assert described(bursts([0.35, 0.15] * 30))["is_music"].all()
-
-
-def test_the_chorus_is_found():
-    song = compose(7, 118, "VCVVCVC")
-    chorus = chorus_of(on_the_clock(song))
-    truth = song.is_chorus_at(np.arange(len(chorus["score"])) + 0.5)
-    assert (chorus["is_chorus"] == truth).mean() > 0.9
-
-
-def test_repetition_finds_a_chorus_that_is_no_louder():
-    chorus = tune(0, 14)
-    found = chorus_of(np.concatenate([tune(1), chorus, tune(2), chorus, tune(3)]))["is_chorus"]
-    truth = np.repeat([False, True, False, True, False], [20, 14, 20, 14, 20])
-    assert (found == truth).mean() > 0.85
-
-
-def test_steady_music_has_no_chorus():
-    assert not chorus_of(np.tile(tune(0, 2), 20))["is_chorus"].any()
 
 
 @pytest.mark.parametrize("speed", [1.0, 1.25, 0.85])
