@@ -19,7 +19,6 @@ from syncdance.storage.detectors import StoredDetector
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.commands.single import hear_song
 from syncdance.tasks.music.chorus_labels import read_labels
-from syncdance.tasks.music.chorus_scores import score_table
 from syncdance.tasks.music.chorus_validation import untrained_decisions
 
 
@@ -51,7 +50,7 @@ def main(folder: Path, settings: ChorusSettings) -> None:
         spans.to_csv(f"{scratch}/labels.csv", index=False)
         result = train_chorus(f"{scratch}/labels.csv", "benchmark", settings)
         parts = on_parts_of_songs(Path(scratch, "labels.csv"))
-    header, rows = score_table(result["scores"])
+    header, rows = result["table"]
     print(pd.DataFrame(rows, columns=header).to_string(index=False))
 
     # One artist may have most of the songs, and so decide the means above.

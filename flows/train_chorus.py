@@ -12,6 +12,7 @@ from syncdance.storage.workspace import Workspace
 from syncdance.tasks.chorus_learning import hear_labelled_song, train_detector
 from syncdance.tasks.commands.inventory import describe
 from syncdance.tasks.music.chorus_labels import read_labels
+from syncdance.tasks.music.chorus_scores import score_table
 from syncdance.tasks.prefect_task import announce, unsearched
 from syncdance.tasks.sources.names import existing_file
 
@@ -37,4 +38,4 @@ def train_chorus(
     with meter(f"Training {name}", spoken=True) as show:
         detector = train_detector(table, unsearched(songs), unsearched(heard), name, settings, show)
     report_detector(detector)
-    return describe(detector.entry)
+    return {**describe(detector.entry), "table": score_table(detector.manifest["scores"])}
