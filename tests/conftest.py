@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from syncdance.orchestration import LocalServer
 from syncdance.storage.workspace import Workspace
-from tests import fixtures
+from tests import fixtures, servers
 from tests.site import Site
 
 settings.register_profile(
@@ -34,7 +35,8 @@ def workspace(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def _no_server_of_the_users(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("PREFECT_API_URL", raising=False)
+        for name in ("PREFECT_API_URL", "SYNCDANCE_DASK", "SYNCDANCE_PASSWORD"):
+            patch.delenv(name, raising=False)
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("client")))
         yield
 
@@ -70,6 +72,33 @@ def server(shared_server, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    """A real S3 server with the bucket `dances`, which every S3 client of the tests is held to."""
+    if not servers.find_weed():
+        pytest.skip("needs SeaweedFS, which .ci/run installs")
+    import s3fs
+
+    with (
+        servers.seaweed(tmp_path_factory.mktemp("s3")) as environment,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+            patch.delenv(name)
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        bucket = s3fs.S3FileSystem(skip_instance_cache=True)
+        bucket.call_s3("create_bucket", Bucket="dances")
+        yield
+
+
+@pytest.fixture
+def on_s3(s3_server, tmp_path, monkeypatch):
+    """A new workspace there."""
+    monkeypatch.setattr("syncdance.storage.workspace._DEFAULT_HOME", str(tmp_path / ".machine"))
+    return Workspace(f"s3://dances/{uuid.uuid4().hex}")
+
+
+@pytest.fixture(scope="session")
 def duet_video(tmp_path_factory):
     """Eight seconds of two synthetic dancers, with their exact joints."""
     return fixtures.filmed(tmp_path_factory.mktemp("video") / "duet.mp4", seed=0, n_dancers=2)
@@ -91,4 +120,5 @@ def page():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page()
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
