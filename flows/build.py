@@ -4,11 +4,13 @@ from typing import Any
 
 from prefect import flow
 
+from syncdance.errors import SyncdanceError
 from syncdance.flows.events import announce_version
 from syncdance.flows.reports.build import report_build
 from syncdance.flows.reports.meter import meter
 from syncdance.flows.spreading import prepared_sources
 from syncdance.storage.catalog import Catalog, checked_name
+from syncdance.storage.requests import last_request, remember_request
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks import building
 from syncdance.tasks.commands.inventory import describe_with_sources
@@ -40,10 +42,21 @@ def build(
     outcomes = _prepare(job, found)
     before = Catalog(workspace, "dataset").lookup(job.name)
     dataset = building.assemble_dataset(unsearched(job), unsearched(outcomes))
+    remember_request(workspace, job.name, job.request(sources))
     if dataset.entry != before:
         announce_version(dataset.entry)
     report_build(dataset)
     return describe_with_sources(dataset.entry)
+
+
+def rebuild(name: str) -> str:
+    """Build `name` again from what its last build was given. Returns NAME@VERSION."""
+    workspace = Workspace.current()
+    if not (request := last_request(workspace, name)):
+        entry = Catalog(workspace, "dataset").find(name)
+        raise SyncdanceError(f"the sources of {entry} are not on record; build it once more")
+    finding, settings = SourceSettings(**request["finding"]), DatasetSettings(**request["settings"])
+    return build(request["sources"], name, finding, settings)["dataset"]
 
 
 def _prepare(job: Job, found: list[Source | Setback]) -> list[Outcome]:

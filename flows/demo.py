@@ -17,7 +17,7 @@ def demo(out: str = "demo.mp4", minutes: float = DEMO_MINUTES) -> dict[str, Any]
     """Film synthetic dancers, learn from the videos, and dance to a new song. Needs no network.
 
     Args:
-        out: The file to write: .mp4, .npz or .parquet.
+        out: The file to write: .mp4, .gif, .html, .npz, .parquet, .json or .bvh.
         minutes: How long to train.
     """
     training = TrainSettings(minutes=minutes)

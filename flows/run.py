@@ -6,12 +6,14 @@ from prefect import flow
 
 from syncdance.flows.build import build
 from syncdance.flows.evaluate import evaluate
-from syncdance.flows.generate import generate
+from syncdance.flows.generate import generated_dance
 from syncdance.flows.reports.run import report_run
 from syncdance.flows.train import train
 from syncdance.models.settings import TrainSettings
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.commands.generate import Request
 from syncdance.tasks.commands.single import hear_song
+from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.render.destination import check_destination
 from syncdance.tasks.sources.names import existing_file
 from syncdance.tasks.sources.settings import SourceSettings
@@ -31,7 +33,7 @@ def run(
     Args:
         sources: Videos, folders, addresses, `search:WORDS`, lists, OpenPose folders or .npz files.
         song: An audio or video file to dance to.
-        out: The file to write: .mp4, .npz or .parquet.
+        out: The file to write: .mp4, .gif, .html, .npz, .parquet, .json or .bvh.
         name: The name of both the dataset and the model.
         finding: Which sources to take, and how.
         training: How to train.
@@ -49,11 +51,13 @@ def run_stages(
     name: str,
     finding: SourceSettings,
     training: TrainSettings,
+    dancers: int | None = None,
 ) -> dict[str, Any]:
     built = build(sources, name, finding)
     trained = train(built["dataset"], name, training)
     scores = evaluate([trained["model"]])
-    generated = generate(song, out, trained["model"], seed=training.seed)
-    result = {"build": built, "train": trained, "evaluate": scores, "generate": generated}
-    report_run(result, song, training.seed)
+    dancing = DanceSettings(dancers=dancers, seed=training.seed)
+    generated = generated_dance(Request(song, out, trained["model"], dancing))
+    result = {"build": built, "train": trained, "evaluate": scores, "generate": generated.summary}
+    report_run(result, song, generated)
     return result

@@ -9,8 +9,10 @@ from syncdance.flows.reports.train import report_training
 from syncdance.models.settings import TrainSettings
 from syncdance.storage.catalog import checked_name
 from syncdance.storage.datasets import StoredDataset
+from syncdance.storage.models import StoredModel
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.commands.inventory import describe
+from syncdance.tasks.commands.inventory import describe_model
+from syncdance.tasks.commands.train import Training, check_converged
 from syncdance.tasks.learning import train_model
 from syncdance.tasks.prefect_task import announce
 
@@ -19,7 +21,7 @@ from syncdance.tasks.prefect_task import announce
 def train(
     dataset: str, name: str | None = None, settings: TrainSettings = TrainSettings()
 ) -> dict[str, Any]:
-    """Train a model.
+    """Train a model. A training that was stopped goes on from its last checkpoint.
 
     Args:
         dataset: NAME or NAME@VERSION.
@@ -27,9 +29,14 @@ def train(
         settings: How to train.
     """
     stored = StoredDataset.find(Workspace.current(), dataset)
-    name = checked_name(name or stored.entry.name)
-    announce(f"Training {settings.model} on {stored.entry}")
+    model = trained_model(Training(stored, settings), checked_name(name or stored.entry.name))
+    return describe_model(model.entry)
+
+
+def trained_model(training: Training, name: str, purpose: str | None = None) -> StoredModel:
+    announce(f"Training {training.settings.model} on {training.dataset.entry}")
     with meter(f"Training {name}", spoken=True) as show:
-        model = train_model(stored, name, settings, show)
-    report_training(model, stored)
-    return describe(model.entry)
+        model = train_model(training, name, purpose, show)
+    report_training(model, training.dataset)
+    check_converged(model)
+    return model

@@ -1,9 +1,11 @@
 """What a user chooses about training a chorus detector. Imports no torch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from syncdance.errors import require
-from syncdance.models.settings import Preset
+
+ChorusPreset = Literal["default", "paper"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class ChorusSettings:
         A torch device such as `cpu` or `cuda:1`. By default, CUDA when present.
     """
 
-    preset: Preset = "default"
+    preset: ChorusPreset = "default"
     steps: int | None = None
     folds: int = 10
     seed: int = 0

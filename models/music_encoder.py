@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from syncdance.models.attention import ChorusWindow
 from syncdance.models.batches import MusicBatch
+from syncdance.models.layers import prenet
 from syncdance.models.recordings import N_RHYTHM
-from syncdance.music_layout import CHROMA, MFCC, MFCC_DELTA, N_FEATURES, TEMPOGRAM
+from syncdance.music_layout import N_FEATURES
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,7 @@ class EncoderConfig:
     window: int = 100
     chorus_frames: int = 60
     dropout: float = 0.0
-    # Not in the paper: the place in the bar and song as an input; and features hidden and shifted
-    # at random, without which a small dataset's songs are learnt by their sound.
-    rhythm: bool = True
-    feature_dropout: float = 0.2
-    feature_noise: float = 0.5
-
-
-def prenet(inputs: int, width: int, dropout: float) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(dropout),
-        nn.Linear(width, width), nn.ReLU(), nn.Dropout(dropout),
-    )  # fmt: skip
+    rhythm: bool = True  # ours: the place in the bar and in the song as an input
 
 
 class MusicEncoder(nn.Module):
@@ -51,20 +41,10 @@ class MusicEncoder(nn.Module):
             n_frames, self.config.window // 2, music.chorus_at, music.chorus_valid
         )
         rhythm = music.rhythm if self.config.rhythm else music.rhythm[..., :0]
-        sequence = self.prenet(torch.cat([self._disguised(music.features), rhythm], -1))
+        sequence = self.prenet(torch.cat([music.features, rhythm], -1))
         for layer in self.layers:
             sequence = layer(sequence, window)
         return torch.cat([window.frames_of(sequence), rhythm[:, :n_frames]], -1)
-
-    def _disguised(self, features: Tensor) -> Tensor:
-        if not (self.training and self.config.feature_dropout):
-            return features
-        shown = features.new_ones(len(features), 1, N_FEATURES)
-        for kind in (MFCC, MFCC_DELTA, CHROMA, TEMPOGRAM):
-            shown[..., kind] = torch.rand_like(shown[..., :1]) >= self.config.feature_dropout
-        shift = self.config.feature_noise * torch.randn_like(shown)
-        shift[..., TEMPOGRAM] = 0  # noise in so many features would drown out all the others
-        return (features + shift) * shown
 
 
 class _Layer(nn.Module):

@@ -29,17 +29,22 @@ class Footing:
     @classmethod
     def of(cls, joints: np.ndarray) -> Self:
         """`joints` [frames, 15, 2] may have gaps."""
-        spot = _slow(interpolate_gaps(joints[:, MID_HIP, 0]))
-        return cls(np.stack([spot, floor_height(joints)], -1), apparent_size(joints))
+        across = _slow(interpolate_gaps(joints[:, MID_HIP, 0]))
+        return cls(np.stack([across, floor_height(joints)], -1), apparent_size(joints))
+
+    def shifted(self, across: np.ndarray | float, up: float, scale: float) -> "Footing":
+        """A neighbour's, in this dancer's torsos."""
+        steps = np.stack(np.broadcast_arrays(across, -up), -1) * _slow(self.size)[:, None]
+        return Footing(self.origin + steps, self.size * scale)
+
+    def restore(self, poses: np.ndarray) -> np.ndarray:
+        """The joints [frames, 15, 2] of the one dancer whose footing this is: `encode` undone."""
+        return decode(poses) * self.size[:, None, None] + self.origin[:, None]
 
     def place(self, poses: np.ndarray) -> np.ndarray:
         """Stand `poses` [frames, 15, 2] here, as joints."""
-        joints = decode(poses)
-        spot = _slow(joints[:, MID_HIP, 0])
-        joints[..., 0] -= spot[:, None]
-        placed = joints * self.size[:, None, None] + self.origin[:, None]
-        placed[..., 0] += (spot * _slow(self.size))[:, None]
-        return placed
+        across = spot(poses)
+        return self.shifted(across, 0, 1).restore(moved(poses, -across))
 
 
 def encode(joints: np.ndarray) -> np.ndarray:
@@ -67,6 +72,23 @@ def decode(poses: np.ndarray) -> np.ndarray:
     joints = poses + root[..., None, :]
     joints[..., MID_HIP, :] = root
     return joints
+
+
+def spot(poses: np.ndarray) -> np.ndarray:
+    """Where `poses` [frames, ..., 15, 2] stand across, without their sway: [frames, ...]."""
+    return _slow(poses[..., MID_HIP, 0])
+
+
+def moved(poses: np.ndarray, across: np.ndarray | float) -> np.ndarray:
+    """`poses` [..., 15, 2], stood `across` [...] further to the right."""
+    poses = poses.copy()
+    poses[..., MID_HIP, 0] += across
+    return poses
+
+
+def blank(n_frames: int, n_dancers: int) -> np.ndarray:
+    """Poses [frames, dancers, 15, 2] of which none is known yet."""
+    return np.full((n_frames, n_dancers, N_JOINTS, 2), np.nan, np.float32)
 
 
 def partner_is_left(poses: np.ndarray) -> bool:

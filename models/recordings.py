@@ -2,52 +2,68 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 
 from syncdance.clock import FPS
+from syncdance.models.posture import spot
 from syncdance.music_layout import CHROMA
 
 _COUNTS = (1, 2, 4)  # beats to a cycle
 N_RHYTHM = 2 * len(_COUNTS) + 1
 BEAT_PHASE = slice(0, -1, len(_COUNTS))  # of the rhythm: the place within one beat
 
+Hearing = Literal["features", "samples"]
+
 
 @dataclass(frozen=True)
 class Music:
-    features: np.ndarray  # [frames, 437]
+    features: np.ndarray  # [frames, 437], or [frames, 512] int16 for a model that hears samples
     beats_s: np.ndarray  # [beats]
     chorus: np.ndarray  # [frames]: the detector's score inside the chorus, 0 outside
+    # [frames, 7]: sine and cosine of the place within one, two and four beats, then 1 in the
+    # chorus and -1 outside it.
+    rhythm: np.ndarray
+
+    @classmethod
+    def of(cls, features: np.ndarray, beats_s: np.ndarray, chorus: np.ndarray) -> Self:
+        count = beat_count(beats_s, len(features))
+        angles = 2 * np.pi * (count - _first_downbeat(features, count))[:, None] / _COUNTS
+        rhythm = np.column_stack([np.sin(angles), np.cos(angles), np.where(chorus > 0, 1, -1)])
+        return cls(features, beats_s, chorus, rhythm.astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.features)
 
-    @cached_property
-    def rhythm(self) -> np.ndarray:
-        """[frames, 7]: sine and cosine of the place within one, two and four beats, then 1 in
-        the chorus and -1 outside it."""
-        beats_s = self.beats_s if len(self.beats_s) > 1 else np.array([0, 0.5])
-        times_s = np.arange(len(self)) / FPS
-        count = np.interp(times_s, beats_s, np.arange(len(beats_s)))
-        # The pulse runs on before the first beat and after the last.
-        count += (times_s - times_s.clip(beats_s[0], beats_s[-1])) / np.median(np.diff(beats_s))
-        angles = 2 * np.pi * (count - self._first_downbeat(count))[:, None] / _COUNTS
-        section = np.where(self.chorus > 0, 1, -1)
-        return np.column_stack([np.sin(angles), np.cos(angles), section]).astype(np.float32)
-
     def chorus_frames(self, limit: int) -> np.ndarray:
         """The chorus, with its threshold raised until at most `limit` frames pass."""
-        best = np.argsort(-self.chorus, kind="stable")[:limit]
-        return np.sort(best[self.chorus[best] > 0])
+        return np.sort(self._chorus_by_score[:limit])
 
-    def _first_downbeat(self, count: np.ndarray) -> int:
-        """Chords change on the first beat of a bar more than on the others."""
-        beats, starts, lengths = np.unique(np.floor(count), return_index=True, return_counts=True)
-        chroma = (
-            np.add.reduceat(self.features[:, CHROMA].astype(np.float32), starts) / lengths[:, None]
-        )
-        change = np.linalg.norm(np.diff(chroma, axis=0), axis=-1)
-        return int(np.bincount(beats[1:].astype(int) % 4, change, minlength=4).argmax())
+    @cached_property
+    def _chorus_by_score(self) -> np.ndarray:
+        return np.argsort(-self.chorus, kind="stable")[: np.count_nonzero(self.chorus)]
+
+
+def beat_count(beats_s: np.ndarray, n_frames: int) -> np.ndarray:
+    """Each frame's time in beats [frames]. The pulse runs on before the first and past the last."""
+    beats_s = beats_s if len(beats_s) > 1 else np.array([0, 0.5])
+    times_s = np.arange(n_frames) / FPS
+    count = np.interp(times_s, beats_s, np.arange(len(beats_s)))
+    return count + (times_s - times_s.clip(beats_s[0], beats_s[-1])) / np.median(np.diff(beats_s))
+
+
+def by_beat(values: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The beats' numbers, and the mean of `values` [frames, width] in each."""
+    beats, starts, lengths = np.unique(np.floor(count), return_index=True, return_counts=True)
+    return beats.astype(int), np.add.reduceat(values.astype(np.float32), starts) / lengths[:, None]
+
+
+def _first_downbeat(features: np.ndarray, count: np.ndarray) -> int:
+    """Chords change on the first beat of a bar more than on the others."""
+    beats, chroma = by_beat(features[:, CHROMA], count)
+    change = np.linalg.norm(np.diff(chroma, axis=0), axis=-1)
+    return int(np.bincount(beats[1:] % 4, change, minlength=4).argmax())
 
 
 @dataclass(frozen=True)
@@ -66,9 +82,20 @@ class Clip:
     def is_duet(self) -> bool:
         return self.poses.shape[1] == 2
 
+    @property
+    def frames(self) -> slice:
+        return slice(self.start, self.start + len(self))
+
+    @cached_property
+    def spots(self) -> np.ndarray:
+        """Where each dancer slowly stands [frames, dancers], across from the lead's spot."""
+        return spot(self.poses)
+
 
 @dataclass(frozen=True)
 class Recording:
     name: str
+    song: str
     music: Music
     clips: list[Clip]
+    genre: str | None = None

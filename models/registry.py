@@ -6,10 +6,19 @@ import safetensors.torch
 import torch
 
 from syncdance.errors import SyncdanceError, require
+from syncdance.models.cldnn import Cldnn, CldnnSkip
 from syncdance.models.duet_gru import DuetGru
+from syncdance.models.duet_transformer import DuetTransformer
+from syncdance.models.flow.model import Flow
 from syncdance.models.generator import Generator
 
-GENERATORS: dict[str, type[Generator]] = {"duet-gru": DuetGru}
+GENERATORS: dict[str, type[Generator]] = {
+    "flow": Flow,
+    "duet-gru": DuetGru,
+    "duet-transformer": DuetTransformer,
+    "cldnn": Cldnn,
+    "cldnn-skip": CldnnSkip,
+}
 
 
 def choose_device(name: str | None = None) -> torch.device:

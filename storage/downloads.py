@@ -17,10 +17,15 @@ class Downloads:
 
     workspace: Workspace
 
-    def find(self, address: str) -> tuple[InputFile, dict[str, Any]] | None:
+    def find(
+        self, address: str, even_if_gone: bool = False
+    ) -> tuple[InputFile, dict[str, Any]] | None:
         """The video from `address`, and the facts that were stored with it."""
         record = self._read("addresses", address)
-        if record is None or not self.workspace.exists(place := self._video(record["content"])):
+        if record is None:
+            return None
+        place = self._video(record["content"])
+        if not (even_if_gone or self.workspace.exists(place)):
             return None
         return InputFile(place, record["content"], self.workspace), record["facts"]
 

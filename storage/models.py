@@ -8,6 +8,8 @@ from typing import Any, Self
 from syncdance.errors import require
 from syncdance.storage import schemas, tables
 from syncdance.storage.catalog import Catalog, Entry
+from syncdance.storage.champions import find_model
+from syncdance.storage.format import FORMAT
 from syncdance.storage.keys import bytes_digest
 from syncdance.storage.workspace import Workspace
 
@@ -20,15 +22,7 @@ class StoredModel:
 
     @classmethod
     def find(cls, workspace: Workspace, reference: str | None) -> Self:
-        """Without a `reference`, the model that was trained last."""
-        catalog = Catalog(workspace, "model")
-        if reference:
-            return cls(catalog.find(reference))
-        entries = catalog.entries()
-        require(
-            entries, "there is no model yet; make one with `syncdance train` or `syncdance demo`"
-        )
-        return cls(max(entries, key=lambda entry: (entry.manifest()["created"], entry.version)))
+        return cls(find_model(workspace, reference))
 
     @classmethod
     def publish(
@@ -67,3 +61,28 @@ class StoredModel:
 
     def losses(self) -> tables.Columns:
         return tables.to_columns(tables.read_table(self.entry.workspace, self.entry.place(_LOSSES)))
+
+
+@dataclass(frozen=True)
+class StoredCheckpoint:
+    """The latest state of an unfinished training, named after all that decides its course."""
+
+    workspace: Workspace
+    key: str
+
+    @property
+    def place(self) -> str:
+        return f"checkpoints/{self.key}.v{FORMAT}"
+
+    def write(self, content: bytes) -> None:
+        self.workspace.write(self.place, bytes_digest(content).encode() + b"\n" + content)
+
+    def read(self) -> bytes | None:
+        """None if there is none, or it is damaged."""
+        if not self.workspace.exists(self.place):
+            return None
+        expected, _, content = self.workspace.read(self.place).partition(b"\n")
+        return content if bytes_digest(content).encode() == expected else None
+
+    def remove(self) -> None:
+        self.workspace.remove(self.place)

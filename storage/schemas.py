@@ -114,6 +114,7 @@ DATASET_SOURCES = _schema(
     _field("stretch", pa.float32(), "divide x by this to get the dataset's proportions"),
     _field("music_offset", pa.int32(), "the frame of its music at which its motion begins"),
     _field("artifacts", pa.map_(pa.string(), pa.string()), "each stage's file in the workspace"),
+    _field("keys", pa.list_(pa.string()), "of those, and of all that they were made from"),
 )
 DATASET_MATCHES = _schema(
     _field("first", pa.string(), "a source's content digest"),
@@ -132,10 +133,16 @@ DANCE = _schema(
 LOSSES = _schema(
     _field("step", pa.int32(), "optimiser steps taken"),
     _field("seconds", pa.float32(), "since training began"),
+    _field("progress", pa.float32(), "share of the budget that is spent"),
     _field("loss", pa.float32(), "on this step's batch"),
+    _field("validation_loss", pa.float32(), "on one fixed batch; NaN at most steps"),
+    _field("validation_fid", pa.float32(), "of the lead; NaN at most steps"),
 )
 SCORES = _schema(
     _field("subject", pa.string(), "whose dancing was scored"),
     _field("metric", pa.string(), "name"),
+    _field("genre", pa.string(), "null for all of them"),
     _field("value", pa.float64(), "null with too little data"),
+    _field("low", pa.float64(), "of the 95 % bootstrap interval"),
+    _field("high", pa.float64(), "likewise"),
 )

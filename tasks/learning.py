@@ -1,67 +1,42 @@
-"""The Prefect tasks that train, score and run a model."""
+"""The Prefect tasks that train, score, compare and run models."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from importlib.metadata import version
+from typing import Any
 
-from syncdance.models import evaluator, registry, trainer
-from syncdance.models.settings import TrainSettings
-from syncdance.storage.artifacts import Artifact
+from syncdance.models.evaluation.contest import Verdict
 from syncdance.storage.datasets import StoredDataset
-from syncdance.storage.keys import digest
 from syncdance.storage.models import StoredModel
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.commands import generate
-from syncdance.tasks.dataset.loading import load_model, load_recordings
-from syncdance.tasks.prefect_task import task
-from syncdance.tasks.sources.settings import SourceSettings
-
-_SCORING_VERSION = 1
+from syncdance.tasks.commands import evaluate, generate, retrain
+from syncdance.tasks.commands.train import Training
+from syncdance.tasks.gpu import gpu_turn
+from syncdance.tasks.prefect_task import announce, task
 
 
 @task
 def train_model(
-    dataset: StoredDataset, name: str, settings: TrainSettings, on_progress: Callable[[float], None]
+    training: Training, name: str, purpose: str | None, on_progress: Callable[[float], None]
 ) -> StoredModel:
-    steps: list[trainer.Step] = []
-
-    def on_step(step: trainer.Step) -> None:
-        steps.append(step)
-        on_progress(step.progress)
-
-    model, recipe = trainer.train(load_recordings(dataset, "train"), settings, on_step)
-    manifest = {
-        "kind": settings.model,
-        "dataset": str(dataset.entry),
-        "steps": steps[-1].step,
-        "seconds": steps[-1].seconds,
-        "parameters": sum(weights.numel() for weights in model.parameters()),
-        "device": str(model.device),
-        "syncdance": version("syncdance"),
-        "settings": asdict(settings),
-        "recipe": asdict(recipe),
-        "architecture": model.settings(),
-    }
-    losses = {
-        column: [getattr(step, column) for step in steps] for column in ("step", "seconds", "loss")
-    }
-    return StoredModel.publish(
-        dataset.entry.workspace, name, registry.weights_of(model), losses, manifest
-    )
+    with gpu_turn(training.settings.device, announce):
+        trained = training.run(lambda step: on_progress(step.progress), announce)
+    return training.publish(trained, name, purpose)
 
 
 @task
-def score_model(model: StoredModel, dataset: StoredDataset) -> Artifact:
-    key = digest(_SCORING_VERSION, model, dataset.manifest["key"])
-    out = Artifact(model.entry.workspace, "scores", key)
-    if not out.exists():
-        test, training = (load_recordings(dataset, split) for split in ("test", "train"))
-        scored = evaluator.evaluate(load_model(model), test, training)
-        rows = [(subject, *score) for subject, scores in scored.items() for score in scores.items()]
-        out.write(dict(zip(("subject", "metric", "value"), zip(*rows, strict=True), strict=True)))
-    return out
+def score(entrant: evaluate.Entrant) -> dict[str, Any]:
+    announce(f"Scoring {entrant.name} on the test split of {entrant.dataset.entry}")
+    with gpu_turn(say=announce):
+        return evaluate.scores_of(entrant)
+
+
+@task
+def hold_contest(champion: StoredModel, challenger: StoredModel, dataset: StoredDataset) -> Verdict:
+    announce(f"Scoring {challenger.entry} against {champion.entry}")
+    with gpu_turn(say=announce):
+        return retrain.compare(champion, challenger, dataset)
 
 
 @task
 def generate_dance(workspace: Workspace, request: generate.Request) -> generate.Generated:
-    return generate.generate_dance(workspace, request, SourceSettings())
+    with gpu_turn(say=announce):
+        return generate.generate_dance(workspace, request)

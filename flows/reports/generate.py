@@ -9,7 +9,7 @@ from syncdance.body import apparent_size
 from syncdance.clock import FPS, runs
 from syncdance.flows.reports.markdown import artifact_key, escaped, publish
 from syncdance.flows.reports.pictures import MADE, PALE, REAL, Chart, animation, sheet
-from syncdance.models.metrics import joint_speed
+from syncdance.models.evaluation.metrics import joint_speed
 from syncdance.tasks.commands.generate import Generated
 
 

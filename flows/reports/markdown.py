@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from prefect.artifacts import create_markdown_artifact
 
-from syncdance.printing import plain
+from syncdance.printing import Table, plain
 
 
 def escaped(text: object) -> str:
@@ -19,6 +19,11 @@ def escaped(text: object) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *([escaped(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def titled_table(given: Table) -> str:
+    header = [escaped(name) for name in given["header"]]
+    return f"## {escaped(given['title'])}\n\n{table(header, given['rows'])}"
 
 
 def picture(content: bytes, kind: str, caption: str) -> str:

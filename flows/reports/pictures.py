@@ -37,7 +37,9 @@ class Chart:
 
 def sheet(joints: np.ndarray, caption: str, rows: int = 2) -> str:
     """Frames from all through `joints` [frames, people, 15, 2]."""
-    frames = np.linspace(0, len(joints) - 1, 4 * rows + 1).astype(int)[1:]
+    # Unevenly, or all could fall on one place in the bar and show one pose.
+    shares = (np.arange(4 * rows) + np.random.default_rng(0).random(4 * rows)) / (4 * rows)
+    frames = (shares * len(joints)).astype(int)
     return picture(
         cv2.imencode(".jpg", contact_sheet(joints, frames))[1].tobytes(), "jpeg", caption
     )

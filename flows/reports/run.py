@@ -1,26 +1,16 @@
-"""The one-page report of a whole run. Its four subflows have the details."""
+"""The one-page report of a whole run. Its steps have reports of their own."""
 
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 
 from syncdance.flows.reports.markdown import artifact_key, escaped, publish, table
 from syncdance.flows.reports.pictures import animation
-from syncdance.models.posture import decode
-from syncdance.printing import score_rows
-from syncdance.storage.models import StoredModel
-from syncdance.storage.workspace import Workspace
-from syncdance.tasks.commands.single import hear_song
-from syncdance.tasks.dataset.loading import load_model, load_music
+from syncdance.printing import headline_scores
+from syncdance.tasks.commands.generate import Generated
 
 
-def report_run(result: dict[str, Any], song: str, seed: int) -> None:
-    built, trained, workspace = result["build"], result["train"], Workspace.current()
-    model, heard = (
-        StoredModel.find(workspace, trained["model"]),
-        hear_song(workspace, Path(song).expanduser()),
-    )
-    music = load_music(heard["music"], heard["chorus"])
-    joints = decode(load_model(model).dance(music, seed))
+def report_run(result: dict[str, Any], song: str, generated: Generated) -> None:
+    built, trained, scores = result["build"], result["train"], headline_scores(result["evaluate"])
     steps = {
         "Build": (
             f"{built['dataset']}: {built['minutes']:.1f} of {built['minutes_in']:.1f} minutes kept"
@@ -32,12 +22,12 @@ def report_run(result: dict[str, Any], song: str, seed: int) -> None:
         (row["source"], row["reason"]) for row in built["sources"] if row["status"] != "accepted"
     ]
     publish(
-        artifact_key("run", model.entry.name),
-        f"A dance to {Path(song).name}",
-        animation(joints, int(music.chorus.argmax()), "The dance"),
+        artifact_key("run", trained["model"].partition("@")[0]),
+        f"A dance to {PurePath(song).name}",
+        animation(generated.dance.joints, int(generated.music.chorus.argmax()), "The dance"),
         table(["Step", "Result"], steps.items()),
-        table(*score_rows(result["evaluate"])),
+        table(scores["header"], scores["rows"]),
         table(["Left out", "Reason"], left_out[:15]) if left_out else "",
-        "Each subflow of this run has its own report, "
+        "Each step of this run has its own report, "
         f"beginning with the dataset {escaped(built['dataset'])}.",
     )

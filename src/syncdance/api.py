@@ -4,20 +4,29 @@ Options are the command's, with underscores: `train("kpop", name="duet", minutes
 Imports are late, so that `--help` is quick and a user's mistake is caught before Prefect starts.
 """
 
+import os
 from collections.abc import Sequence
 from dataclasses import fields
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from syncdance.errors import require
 from syncdance.imports import require_opencv
+from syncdance.models.chorus_settings import ChorusSettings
 from syncdance.models.settings import DEMO_MINUTES, TrainSettings
 from syncdance.orchestration import orchestrated
 from syncdance.storage.catalog import Catalog, checked_name
+from syncdance.storage.champions import Champions, find_model
+from syncdance.storage.detectors import checked_detector_name, pinned
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.commands.inventory import details, inventory, model_or_folder
+from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.experiments.settings import Budget, Experiment
 from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.render.destination import check_destination
+from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.sources.names import check_names, existing_file
 from syncdance.tasks.sources.settings import SourceSettings
 
@@ -70,6 +79,7 @@ def build(
     finding, settings = _settings(options, SourceSettings, DatasetSettings)
     check_names(named)
     name = checked_name(name)
+    pinned(Workspace.current(), settings.detector)
     require_opencv()
     if dry_run:
         from syncdance.tasks.sources.estimate import estimate
@@ -86,83 +96,209 @@ def train(dataset: str, *, name: str | None = None, **options: Any) -> Result:
     (settings,) = _settings(options, TrainSettings)
     entry = Catalog(Workspace.current(), "dataset").find(dataset)
     name = checked_name(name or entry.name)
+    if settings.start_from:
+        find_model(entry.workspace, settings.start_from)
     require_opencv()
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+        from syncdance.tasks.commands.train import assist
+
+        assist(entry, settings)
+        return {}
     with orchestrated():
         from syncdance.flows import train
 
         return train.train(str(entry), name, settings)
 
 
-def evaluate(models: str | Sequence[str]) -> Result:
-    """Score each of `models` on its dataset's test split."""
-    catalog = Catalog(Workspace.current(), "model")
-    entries = [str(catalog.find(model)) for model in _strings(models)]
+def evaluate(models: Location | Sequence[Location], *, dataset: str | None = None) -> Result:
+    """Score each model, or folder of dances, on its dataset's test split or on `dataset`'s."""
+    found = [str(model_or_folder(Workspace.current(), model)) for model in _strings(models)]
     require_opencv()
     with orchestrated():
         from syncdance.flows import evaluate
 
-        return evaluate.evaluate(entries)
+        return evaluate.evaluate(found, dataset)
 
 
-def generate(
-    song: Location,
-    *,
-    out: Location,
-    model: str | None = None,
-    lead: Location | None = None,
-    dancers: int = 2,
-    seed: int = 0,
-    **options: Any,
-) -> Result:
-    """Dance to `song`, or partner the dancer in `lead`. The suffix of `out` picks the format."""
-    (finding,) = _settings(options, SourceSettings)
+def generate(song: Location, *, out: Location, model: str | None = None, **options: Any) -> Result:
+    """Dance to `song`. The suffix of `out` picks the format."""
+    dancing, exporting, finding = _settings(options, DanceSettings, ExportSettings, SourceSettings)
     require_opencv()
     from syncdance.tasks.commands.generate import Request, generate_dance
 
-    request = Request(
-        fspath(song), fspath(out), model, fspath(lead) if lead else None, dancers, seed
-    )
-    return generate_dance(Workspace.current(), request, finding).summary
+    request = Request(fspath(song), fspath(out), model, dancing, exporting, finding)
+    return generate_dance(Workspace.current(), request).summary
 
 
 def pose(
     source: Location, *, out: Location, pose: PoseModel = "lightweight", **options: Any
 ) -> Result:
     """Write one source's tracked, refined dancers. The suffix of `out` picks the format."""
-    (finding,) = _settings(options, SourceSettings)
+    exporting, finding = _settings(options, ExportSettings, SourceSettings)
     require_opencv()
     from syncdance.tasks.commands.pose import export_poses
 
-    return export_poses(Workspace.current(), fspath(source), fspath(out), pose, finding)
+    return export_poses(Workspace.current(), fspath(source), fspath(out), pose, finding, exporting)
 
 
-def chorus(song: Location) -> Result:
+def chorus(song: Location, *, detector: str | None = None) -> Result:
     """A song's chorus: `spans` in seconds, and a `curve` with one value a second."""
     require_opencv()
     from syncdance.tasks.commands.chorus import find_chorus
 
-    return find_chorus(Workspace.current(), existing_file(song))
+    return find_chorus(Workspace.current(), existing_file(song), detector)
 
 
-def serve(port: int = 4200) -> None:
+def train_chorus(labels: Location, *, name: str = "chorus", **options: Any) -> Result:
+    """Train a chorus detector on a CSV file of spans, and score it on held-out artists."""
+    from syncdance.tasks.music.chorus_labels import read_labels
+
+    (settings,) = _settings(options, ChorusSettings)
+    name, table = checked_detector_name(name), existing_file(labels)
+    read_labels(table)
+    require_opencv()
+    with orchestrated():
+        from syncdance.flows import train_chorus
+
+        return train_chorus.train_chorus(str(table), name, settings)
+
+
+def experiment(
+    dataset: str,
+    *,
+    only: Sequence[Experiment] = (),
+    others: Location | Sequence[Location] = (),
+    **options: Any,
+) -> Result:
+    """Make the papers' tables on `dataset`, with the folders `others` in table 1."""
+    (budget,) = _settings(options, Budget)
+    entry = Catalog(Workspace.current(), "dataset").find(dataset)
+    folders = [str(model_or_folder(entry.workspace, other)) for other in _strings(others)]
+    require_opencv()
+    with orchestrated():
+        from syncdance.flows import experiment
+
+        return experiment.experiment(str(entry), list(only), folders, budget)
+
+
+def study(models: str | Sequence[str], *, out: Location, clips: int = 3, seed: int = 0) -> Result:
+    """Write a blinded viewer study of `models` as one page."""
+    require_opencv()
+    from syncdance.tasks.study.lineup import check_request
+
+    stored, page = check_request(Workspace.current(), _strings(models), fspath(out), clips, seed)
+    with orchestrated():
+        from syncdance.flows import study
+
+        return study.study([str(one.entry) for one in stored], str(page), clips, seed)
+
+
+def tally(answers: Location | Sequence[Location], *, study: str | None = None) -> Result:
+    """Summarise the answer files that a study's viewers saved."""
+    from syncdance.tasks.study.tally import tally
+
+    return tally(Workspace.current(), _strings(answers), study)
+
+
+def retrain(
+    dataset: str,
+    *,
+    name: str | None = None,
+    fine_tune: bool = False,
+    notify: str | None = None,
+    **options: Any,
+) -> Result:
+    """Refresh `dataset` and, if it changed, let a challenger meet the champion of `name`.
+
+    Without training options, the challenger is trained as the champion was.
+    """
+    parameters = _retraining(dataset, name, fine_tune, notify, options)
+    require_opencv()
+    with orchestrated():
+        from syncdance.flows import retrain
+
+        return retrain.retrain(**parameters)
+
+
+def schedule(
+    dataset: str,
+    *,
+    every: str | None = None,
+    cron: str | None = None,
+    on_new_version: bool = False,
+    off: bool = False,
+    name: str | None = None,
+    fine_tune: bool = False,
+    notify: str | None = None,
+    **options: Any,
+) -> Result:
+    """Say when `retrain` runs by itself for the model `name`, in place of what was said before."""
+    when = [f"every {every}"] * bool(every) + [f"at {cron}"] * bool(cron)
+    when += [f"at each new version of {dataset}"] * on_new_version
+    require(bool(when) != off, "give --every, --cron or --on-new-version, or else --off")
+    parameters = _retraining(dataset, name, fine_tune, notify, options)
+    from syncdance import schedules
+
+    name = parameters["name"]
+    schedules.set_schedule(name, parameters, cron=cron, every=every)
+    schedules.set_trigger(name, parameters, dataset=dataset if on_new_version else None)
+    return {"name": name, "when": when}
+
+
+def promote(model: str) -> Result:
+    """Make `NAME@VERSION`, or the newest version of `NAME`, the champion."""
+    entry = Catalog(Workspace.current(), "model").find(model)
+    champions = Champions(entry.workspace, entry.name)
+    champions.adopt()
+    champions.promote(entry, "it was promoted by hand")
+    return {"champion": str(entry)}
+
+
+def rollback(name: str | None = None) -> Result:
+    """Give the title of `name`, or of the model in use, back to the champion before."""
+    in_use = find_model(Workspace.current(), name)
+    champions = Champions(in_use.workspace, in_use.name)
+    champions.roll_back()
+    return {"champion": str(champions.current())}
+
+
+def clean(*, videos: bool = False, delete: bool = False) -> Result:
+    """Find what nothing refers to, and `videos` whose poses are stored; `delete` it if told."""
+    from syncdance.tasks.commands.clean import clean
+
+    return clean(Workspace.current(), videos, delete)
+
+
+def serve(port: int = 4200, host: str = "127.0.0.1") -> None:
     """Serve the Prefect UI, a worker and all deployments, until interrupted."""
     from syncdance.service import serve
 
-    serve(Workspace.current(), port)
+    serve(Workspace.current(), port, host)
 
 
 def list_workspace() -> Result:
     """Every version of every dataset and model."""
-    from syncdance.tasks.commands.inventory import inventory
-
     return inventory(Workspace.current())
 
 
 def show(name: str) -> Result:
     """The dataset or model `NAME` or `NAME@VERSION`; both, if they share the name."""
-    from syncdance.tasks.commands.inventory import details
-
     return details(Workspace.current(), name)
+
+
+def _retraining(
+    dataset: str, name: str | None, fine_tune: bool, notify: str | None, options: dict[str, Any]
+) -> dict[str, Any]:
+    """The parameters of the flow."""
+    require("@" not in dataset, f"name the dataset without a version, not {dataset}")
+    dataset = Catalog(Workspace.current(), "dataset").find(dataset).name
+    return {
+        "dataset": dataset,
+        "name": checked_name(name or dataset),
+        "fine_tune": fine_tune,
+        "notify": notify,
+        "settings": _settings(options, TrainSettings)[0] if options else None,
+    }
 
 
 def _strings(given: Location | Sequence[Location]) -> list[str]:

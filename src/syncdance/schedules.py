@@ -8,16 +8,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 import tzlocal
 from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.actions import RunDeployment
 from prefect.events.schemas.automations import AutomationCore
 from prefect.exceptions import ObjectNotFound
+from prefect.states import Cancelled
 from prefect.utilities.schema_tools.validation import validate
 from pydantic_core import to_jsonable_python
 
@@ -49,6 +53,7 @@ def set_schedule(
         old = [one for one in target.schedules if one.slug == name]
         for one in old:
             client.delete_deployment_schedule(target.id, one.id)
+            _withdraw_runs(client, one.id)
         if times:
             new = DeploymentScheduleCreate(schedule=times, slug=name, parameters=given, active=True)
             client.create_deployment_schedules(target.id, [new])
@@ -72,6 +77,7 @@ def set_trigger(
         old = client.read_automations_by_name(title)
         for one in old:
             client.delete_automation(one.id)
+            _withdraw_runs(client, one.id)
         if trigger:
             run = RunDeployment(
                 source="selected", deployment_id=target.id, parameters=given, job_variables=None
@@ -89,6 +95,16 @@ def _deployed(name: str) -> Iterator[tuple[SyncPrefectClient, DeploymentResponse
             deployments.register()
             deployment = client.read_deployment_by_name(f"{name}/{name}")
         yield client, deployment
+
+
+def _withdraw_runs(client: SyncPrefectClient, maker: UUID) -> None:
+    """Prefect keeps the runs that are waiting for their turn."""
+    waiting = FlowRunFilter.model_validate({"state": {"type": {"any_": ["SCHEDULED"]}}})
+    for run in client.read_flow_runs(
+        flow_run_filter=waiting, sort=FlowRunSort.EXPECTED_START_TIME_ASC
+    ):
+        if run.created_by and run.created_by.id == maker:
+            client.set_flow_run_state(run.id, Cancelled(message="What started it was removed."))
 
 
 def _checked(parameters: Mapping[str, Any] | None, target: DeploymentResponse) -> dict[str, Any]:

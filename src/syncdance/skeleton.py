@@ -32,6 +32,8 @@ PARENTS, CHILDREN = (list(joints) for joints in zip(*BONES, strict=True))
 
 RIGHT_ARM, LEFT_ARM = [R_SHOULDER, R_ELBOW, R_WRIST], [L_SHOULDER, L_ELBOW, L_WRIST]
 RIGHT_LEG, LEFT_LEG = [R_HIP, R_KNEE, R_ANKLE], [L_HIP, L_KNEE, L_ANKLE]
+# The mid-hip carries both halves, and belongs to neither.
+UPPER_BODY, LOWER_BODY = [NOSE, NECK, *RIGHT_ARM, *LEFT_ARM], [*RIGHT_LEG, *LEFT_LEG]
 ANKLES = [R_ANKLE, L_ANKLE]
 # `pose[MIRROR]` exchanges the left and right labels.
 MIRROR = [NOSE, NECK, *LEFT_ARM, *RIGHT_ARM, MID_HIP, *LEFT_LEG, *RIGHT_LEG]

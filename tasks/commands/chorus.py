@@ -7,16 +7,12 @@ from syncdance.storage.detectors import pinned
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.commands.single import hear_song
 from syncdance.tasks.music.chorus import chorus_spans
-from syncdance.tasks.stages.sound import chorus_step
-from syncdance.tasks.stages.steps import complete
 
 
 def find_chorus(workspace: Workspace, song: Path, detector: str | None = None) -> dict[str, Any]:
     detector = pinned(workspace, detector)
-    plan = hear_song(workspace, song)
-    step = chorus_step(plan["audio"], plan["music"], detector)
-    complete([step])
-    chorus = step.output.read()
+    plan = hear_song(workspace, song, detector)
+    chorus = plan["chorus"].read()
     spans = chorus_spans(chorus["is_chorus"], plan["music"].notes()["seconds"])
     return {
         "detector": detector,

@@ -1,6 +1,8 @@
 """`generate`."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,17 +10,24 @@ import numpy as np
 from syncdance.clock import FPS
 from syncdance.errors import require
 from syncdance.models import posture
+from syncdance.models.generator import Generator
 from syncdance.models.recordings import Music
 from syncdance.storage.models import StoredModel
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.commands.partnering import partnered
 from syncdance.tasks.commands.pose import people_of
 from syncdance.tasks.commands.single import fetch_one, hear_song, watch_source
+from syncdance.tasks.dancing.editing import edited, first_poses
+from syncdance.tasks.dancing.formation import in_formation
+from syncdance.tasks.dancing.partnering import partnered
+from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.dataset.loading import load_model, load_music
 from syncdance.tasks.motion.staging import Motion
-from syncdance.tasks.render.dance import Dance, dance_frames, fitted
-from syncdance.tasks.render.destination import check_destination
-from syncdance.tasks.render.export import export
+from syncdance.tasks.render.dance import Dance, fitted
+from syncdance.tasks.render.destination import check_destination, holds_many_takes
+from syncdance.tasks.render.export import export_takes
+from syncdance.tasks.render.markers import Markers
+from syncdance.tasks.render.reading import read_dance
+from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.sources.names import existing_file
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.video.probe import probe
@@ -29,9 +38,9 @@ class Request:
     song: str
     out: str
     model: str | None = None
-    lead: str | None = None
-    dancers: int = 2
-    seed: int = 0
+    dancing: DanceSettings = DanceSettings()
+    exporting: ExportSettings = ExportSettings()
+    finding: SourceSettings = SourceSettings()
 
 
 @dataclass(frozen=True)
@@ -41,28 +50,69 @@ class Generated:
     music: Music
 
 
-def generate_dance(workspace: Workspace, request: Request, finding: SourceSettings) -> Generated:
-    song = existing_file(request.song)
-    destination = check_destination(request.out, filter(None, [song, request.lead]))
+def generate_dance(workspace: Workspace, request: Request) -> Generated:
+    song, dancing = existing_file(request.song), request.dancing
+    out = check_destination(request.out, [song, *dancing.inputs], request.exporting, dancing.takes)
     stored = StoredModel.find(workspace, request.model)
-    require(request.dancers in (1, 2), f"{stored.entry} makes 1 or 2 dancers")
-    require(request.dancers == 2 or not request.lead, "a lead and their partner are 2 dancers")
-    require(request.seed >= 0, "the seed must be 0 or more")
+    model = load_model(stored)
+    _check_ability(model, dancing, f"{stored.entry}, a {stored.manifest['kind']},")
+    original = read_dance(file) if (file := dancing.edit or dancing.first_pose) else None
 
-    heard = hear_song(workspace, song)
-    music, model = load_music(heard["music"], heard["chorus"]), load_model(stored)
-    if request.lead:
-        material = fetch_one(workspace, request.lead, finding)
-        check_destination(
-            destination, [file.location for file in (material.footage, material.sound) if file]
-        )
-        motion = watch_source(workspace, material, "lightweight", finding.fps)["motion"]
+    heard = hear_song(workspace, song, stored.manifest["detector"]).artifacts()
+    music = load_music(heard.__getitem__, model.hearing)
+    make = _maker(workspace, model, music, request, original, out)
+    takes = [make(replace(dancing, seed=dancing.seed + take)) for take in range(dancing.takes)]
+    before = [original] if original and dancing.edit and holds_many_takes(out) else []
+    files = export_takes(
+        before + takes, out, probe(song), Markers.of(music), request.exporting, song.stem
+    )
+    summary = {
+        "out": str(out),
+        "files": list(map(str, files)),
+        "model": str(stored.entry),
+        "dancers": takes[0].joints.shape[1],
+        "seconds": len(takes[0]) / FPS,
+    }
+    return Generated(summary, takes[0], music)
+
+
+def _check_ability(model: Generator, dancing: DanceSettings, name: str) -> None:
+    n_dancers = dancing.dancers or (2 if dancing.lead else 1)
+    most = "1 dancer" if model.max_dancers == 1 else f"at most {model.max_dancers} dancers"
+    require(n_dancers <= model.max_dancers, f"{name} makes {most}; train a flow model for more")
+    require(
+        model.can_edit or not (dancing.edit or dancing.unison is not None),
+        f"{name} has neither --edit nor --unison; train a flow model",
+    )
+
+
+def _maker(
+    workspace: Workspace,
+    model: Generator,
+    music: Music,
+    request: Request,
+    original: Dance | None,
+    out: Path,
+) -> Callable[[DanceSettings], Dance]:
+    """Does what all takes share, and gives the function that makes one."""
+    dancing, exporting = request.dancing, request.exporting
+    if dancing.lead:
+        material = fetch_one(workspace, dancing.lead, request.finding)
+        check_destination(out, [one.location for one in (material.footage, material.sound) if one])
+        motion = watch_source(workspace, material, "lightweight", request.finding.source_fps)[
+            "motion"
+        ]
         people, tracks = people_of(Motion(**motion.read()), motion.notes()["n_frames"])
-        dance = partnered(model, music, people, tracks[:, 0], request.seed)
-    else:
-        joints = fitted(posture.decode(model.dance(music, request.seed))[:, : request.dancers])
-        dance = Dance(joints, np.ones(joints.shape[:3], np.float32))
+        return lambda take: partnered(model, music, people, tracks[:, 0], take, exporting.layout)
+    if original and dancing.edit:
+        return lambda take: edited(model, music, original, take)
 
-    export(dance, destination, dance_frames(dance.joints), probe(song))
-    summary = {"out": str(destination), "model": str(stored.entry), "dancers": request.dancers}
-    return Generated({**summary, "seconds": len(dance) / FPS}, dance, music)
+    known = posture.blank(len(music), dancing.n_dancers(model.max_dancers))
+    if original and dancing.first_pose:
+        known[0] = first_poses(original, known.shape[1], dancing.first_pose)
+
+    def anew(take: DanceSettings) -> Dance:
+        joints = in_formation(model.dance(music, known, **take.take), exporting.layout)
+        return Dance(fitted(joints, exporting.canvas), np.ones(joints.shape[:3], np.float32))
+
+    return anew

@@ -36,7 +36,7 @@ def export_poses(
     material = fetch_one(workspace, source, finding)
     inputs = [file.location for file in (material.footage, material.sound) if file]
     check_destination(out, inputs, settings)
-    artifact = watch_source(workspace, material, network, finding.fps)["motion"]
+    artifact = watch_source(workspace, material, network, finding.source_fps)["motion"]
     motion, notes = Motion(**artifact.read()), artifact.notes()
     dance, tracks = people_of(motion, notes["n_frames"])
 

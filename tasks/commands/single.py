@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from syncdance.errors import SyncdanceError, UnreachableSource, UnusableSource, require
+from syncdance.storage.detectors import DEFAULT_DETECTOR
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.sources.expand import expand
@@ -16,9 +17,9 @@ from syncdance.tasks.stages.plan import Plan, plan_song
 from syncdance.tasks.stages.steps import complete
 
 
-def hear_song(workspace: Workspace, song: Path) -> Plan:
+def hear_song(workspace: Workspace, song: Path, detector: str = DEFAULT_DETECTOR) -> Plan:
     with _naming(song):
-        plan = plan_song(workspace, input_file(workspace, song))
+        plan = plan_song(workspace, input_file(workspace, song), detector)
         complete(plan.steps)
     return plan
 

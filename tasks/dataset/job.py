@@ -1,17 +1,19 @@
 """What one build is asked for, and what that leaves to do for each source."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from syncdance.errors import SyncdanceError, UnreachableSource, UnusableSource
 from syncdance.storage.datasets import StoredDataset
+from syncdance.storage.detectors import pinned
 from syncdance.storage.downloads import Downloads
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset.corrections import Correction, read_corrections
 from syncdance.tasks.dataset.settings import DatasetSettings
 from syncdance.tasks.gpu import gpu_turn
+from syncdance.tasks.sources.expand import resolve
 from syncdance.tasks.sources.fetch import fetch, length_of
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Material, Setback, Source, address_of
@@ -54,6 +56,7 @@ class Job:
             # A source that was corrected before may be away today.
             known = {*map(address_of, sources), *corrections}
             corrections = read_corrections(Path(file), sorted(known))
+        settings = replace(settings, detector=pinned(workspace, settings.detector))
         return cls(workspace, name, finding, settings, file, corrections)
 
     @property
@@ -62,6 +65,15 @@ class Job:
             source: [asdict(one) for one in rows] for source, rows in self.corrections.items()
         }
         return {"corrections_file": self.corrections_file, "corrections": corrections}
+
+    def request(self, sources: Sequence[str]) -> dict[str, Any]:
+        """How to ask for this build again, from any folder. Versions keep the corrections."""
+        cookies = self.finding.cookies and str(Path(self.finding.cookies).expanduser().absolute())
+        return {
+            "sources": [resolve(text, Path()).address for text in sources],
+            "finding": {**asdict(self.finding), "cookies": cookies},
+            "settings": {**asdict(self.settings), "corrections": None},
+        }
 
     def needs_download(self, source: Source) -> bool:
         return source.on_web and not Downloads(self.workspace).find(source.address)
@@ -72,9 +84,9 @@ class Job:
             return source
         if any(one.excludes_source for one in self.corrections.get(source.address, ())):
             return Setback(source, "rejected", "the corrections exclude it")
-        if self.needs_download(source):
+        if source.on_web and not Downloads(self.workspace).find(source.address, even_if_gone=True):
             return None
-        return self._advance(fetch(self.workspace, source, self.finding), run=None)
+        return self._advance(fetch(self.workspace, source, self.finding, to_plan=True), run=None)
 
     def finish(
         self,
@@ -106,7 +118,7 @@ class Job:
         try:
             corrections = self.corrections.get(source.address, [])
             plan = plan_source(
-                self.workspace, material, corrections, self.settings, self.finding.fps
+                self.workspace, material, corrections, self.settings, self.finding.source_fps
             )
             # One at a time: on an object store, each look at a step is a request.
             for step in plan.steps:
@@ -116,7 +128,7 @@ class Job:
                     return None
             return Planned(source, material.footage.key, plan)
         except (UnusableSource, UnreachableSource) as error:
-            return Setback.of(source, error, length_of(material, self.finding.fps) or 0)
+            return Setback.of(source, error, length_of(material, self.finding.source_fps) or 0)
 
     def check_downloads(self, attempts: Sequence[Outcome]) -> None:
         """Fail if most of this build's `attempts` to reach the web did: the cause is then ours or

@@ -1,11 +1,17 @@
 """Stored artifacts as the objects that `models` works with."""
 
-import numpy as np
+import io
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
-from syncdance.clock import FPS
+import numpy as np
+import soundfile
+
+from syncdance.clock import FPS, HOP
 from syncdance.models import posture
 from syncdance.models.generator import Generator
-from syncdance.models.recordings import Clip, Music, Recording
+from syncdance.models.recordings import Clip, Hearing, Music, Recording
 from syncdance.models.registry import choose_device, rebuild
 from syncdance.storage.artifacts import Artifact
 from syncdance.storage.datasets import Row, StoredDataset
@@ -14,15 +20,23 @@ from syncdance.tasks.dataset.clips import SOLO
 from syncdance.tasks.motion.staging import Motion
 
 
-def load_music(music: Artifact, chorus: Artifact) -> Music:
-    columns, seconds = music.read(["features", "beat_s"]), chorus.read()
+def load_music(artifact: Callable[[str], Artifact], hearing: Hearing | None = "features") -> Music:
+    """From a song's `artifact` of each kind. Without `hearing`, only its beats and chorus."""
+    columns, seconds = artifact("music").read(["features", "beat_s"]), artifact("chorus").read()
     beats_s = columns["beat_s"][np.isfinite(columns["beat_s"])]
     # Between the middles of the seconds, so that the highest frames gather round the peaks.
     times_s = np.arange(len(columns["beat_s"])) / FPS
     score = np.interp(times_s, np.arange(len(seconds["score"])) + 0.5, seconds["score"])
+    chorus = (score * seconds["is_chorus"][times_s.astype(int)]).astype(np.float32)
     # Half precision holds the paper's 15.8 hours in 1.5 GB.
-    features = columns["features"].astype(np.float16)
-    return Music(features, beats_s, score * seconds["is_chorus"][times_s.astype(int)])
+    music = Music.of(columns["features"].astype(np.float16), beats_s, chorus)
+    if hearing == "features":
+        return music
+    samples = np.zeros((len(music), HOP if hearing else 0), np.int16)
+    if hearing:
+        sound = io.BytesIO(artifact("audio").read_bytes())
+        soundfile.read(sound, dtype="int16", out=samples.reshape(-1))
+    return replace(music, features=samples)
 
 
 def clip_joints(motion: Motion, source: Row, clip: Row) -> tuple[np.ndarray, np.ndarray]:
@@ -35,7 +49,12 @@ def clip_joints(motion: Motion, source: Row, clip: Row) -> tuple[np.ndarray, np.
     return joints, np.stack([motion.observed[own] for own in rows], 1)
 
 
-def load_recordings(dataset: StoredDataset, split: str, most: int | None = None) -> list[Recording]:
+def load_recordings(
+    dataset: StoredDataset,
+    split: str,
+    hearing: Hearing | None = "features",
+    most: int | None = None,
+) -> list[Recording]:
     clips_of: dict[str, list[Row]] = {}
     for clip in dataset.rows("clips"):
         if clip["split"] == split:
@@ -50,10 +69,10 @@ def load_recordings(dataset: StoredDataset, split: str, most: int | None = None)
                 joints, observed = clip_joints(motion, source, clip)
                 start = clip["start_frame"] + source["music_offset"]
                 clips.append(Clip(start, posture.encode(joints), observed, clip["weight"]))
-            music = load_music(
-                dataset.artifact(source, "music"), dataset.artifact(source, "chorus")
+            music = load_music(partial(dataset.artifact, source), hearing)
+            recordings.append(
+                Recording(source["source"], source["song"], music, clips, source["genre"])
             )
-            recordings.append(Recording(source["source"], music, clips))
     return recordings
 
 

@@ -78,6 +78,7 @@ def finish(planned: Planned) -> Finished:
         "observed": notes["observed_share"],
         "music_offset": notes["music_offset"],
         "artifacts": {kind: artifact.place for kind, artifact in planned.plan.artifacts().items()},
+        "keys": [step.output.key for step in planned.plan.steps],
     }
     return Finished(planned, row, clips, notes)
 

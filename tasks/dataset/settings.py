@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from syncdance.errors import require
+from syncdance.storage.detectors import DEFAULT_DETECTOR
 from syncdance.tasks.pose.settings import PoseModel
 
 
@@ -19,6 +20,8 @@ class DatasetSettings:
         The shortest span that the default preset keeps.
     pose
         The pose network. The original `openpose` is for non-commercial research only.
+    detector
+        The chorus detector: `sa-conv`, `repetition`, or a name from `train-chorus`.
     corrections
         A CSV file of corrections. Later builds under the same name keep it.
     """
@@ -26,6 +29,7 @@ class DatasetSettings:
     preset: Literal["default", "paper"] = "default"
     min_clip_s: float = 3
     pose: PoseModel = "lightweight"
+    detector: str = DEFAULT_DETECTOR
     corrections: str | None = None
 
     def __post_init__(self) -> None:

@@ -66,8 +66,3 @@ def export_takes(
         cause = getattr(error, "strerror", None) or error
         raise SyncdanceError(f"cannot write {out}: {cause}") from error
     return files
-
-
-def export(dance: Dance, out: Path, frames: object, sound: Media | None) -> None:
-    """`export_takes` for one take, with the default settings."""
-    export_takes([dance], out, sound, Markers(), ExportSettings(), out.stem)

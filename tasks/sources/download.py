@@ -16,9 +16,13 @@ from syncdance.tasks.video.probe import probe
 Facts = dict[str, Any]
 
 
-def fetch_video(workspace: Workspace, source: Source, settings: SourceSettings) -> Material:
+def fetch_video(
+    workspace: Workspace, source: Source, settings: SourceSettings, to_plan: bool
+) -> Material:
     downloads = Downloads(workspace)
-    file, facts = downloads.find(source.address) or _download(downloads, source, settings)
+    file, facts = downloads.find(source.address, even_if_gone=to_plan) or _download(
+        downloads, source, settings
+    )
     video = replace(source, **facts)
     _check(video, settings)
     return Material(video, "video", file, file)

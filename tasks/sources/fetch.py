@@ -14,10 +14,13 @@ from syncdance.tasks.sources.source import Material, Setback, Source
 from syncdance.tasks.video.probe import probe
 
 
-def fetch(workspace: Workspace, source: Source, settings: SourceSettings) -> Material | Setback:
+def fetch(
+    workspace: Workspace, source: Source, settings: SourceSettings, to_plan: bool = False
+) -> Material | Setback:
+    """Planning needs only digests, so it does not download a video again that `clean` took."""
     try:
         if source.on_web:
-            material = fetch_video(workspace, source, settings)
+            material = fetch_video(workspace, source, settings, to_plan)
         else:
             material = local.locate(workspace, source)
         if source.music:

@@ -31,7 +31,7 @@ class SourceSettings:
         A cookies.txt file for sites that want you signed in. It is only read.
     max_failed_share
         Fail the build when more than this share of its downloads fail, and at least three.
-    fps
+    source_fps
         The frame rate of OpenPose JSON folders.
     """
 
@@ -44,11 +44,11 @@ class SourceSettings:
     timeout_s: float = 20
     cookies: str | None = None
     max_failed_share: float = 0.5
-    fps: float = 30
+    source_fps: float = 30
 
     def __post_init__(self) -> None:
         require(self.limit is None or self.limit > 0, "the limit must be 1 or more")
-        require(1 <= self.fps <= 1000, "fps must be from 1 to 1000")
+        require(1 <= self.source_fps <= 1000, "source-fps must be from 1 to 1000")
         require(self.pause_s >= 0, "pause-s must be 0 or more")
         for name in ("max_minutes", "max_megabytes", "timeout_s"):
             require(getattr(self, name) > 0, f"{name.replace('_', '-')} must be above 0")

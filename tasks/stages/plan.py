@@ -40,8 +40,9 @@ class Plan:
         """The artifacts of `kind`, last first."""
         return [step.output for step in reversed(self.steps) if step.output.kind == kind]
 
-    def add_music(self, audio: Artifact) -> None:
-        self.add(sound.detect_chorus, self.add(sound.describe_music, audio))
+    def add_music(self, audio: Artifact, detector: str) -> None:
+        music = self.add(sound.describe_music, audio)
+        self.steps.append(sound.chorus_step(audio, music, detector))
 
     def add_motion(self, material: Material, network: PoseModel, fps: float) -> None:
         if material.kind == "video":
@@ -53,9 +54,9 @@ class Plan:
         self.add(dancers.refine_motion, poses, self.add(dancers.track_people, poses))
 
 
-def plan_song(workspace: Workspace, song: InputFile) -> Plan:
+def plan_song(workspace: Workspace, song: InputFile, detector: str) -> Plan:
     plan = Plan(workspace)
-    plan.add_music(plan.add(sound.extract_audio, song))
+    plan.add_music(plan.add(sound.extract_audio, song), detector)
     return plan
 
 
@@ -81,7 +82,7 @@ def plan_source(
         plan.add(sound.retime_song, whole_song, alignment)
     else:
         plan.add(sound.take_fingerprint, plan.add(sound.extract_audio, heard))
-    plan.add_music(plan["audio"])
+    plan.add_music(plan["audio"], settings.detector)
 
     plan.add_motion(material, settings.pose, fps)
     if of_tracks := [one for one in corrections if one.track is not None]:

@@ -73,6 +73,28 @@ def test_a_gap_in_the_lead_is_danced_through(demo, tmp_path):
     assert abs(np.diff(duet[:, 0], axis=0)).max() <= 1.2 * np.nanmax(abs(np.diff(lead, axis=0)))
 
 
+def test_a_group_is_danced_again_by_its_seed_and_edited_in_part(demo, command, tmp_path):
+    def generated(name, *options):
+        assert "Wrote" in command("generate", demo.song, "--out", tmp_path / name, *options)
+        return np.load(tmp_path / name)["keypoints"]
+
+    group = generated("group.npz", "--dancers", 7, "--seed", 4)
+    assert group.shape[1] == 7
+    np.testing.assert_array_equal(generated("again.npz", "--dancers", 7, "--seed", 4), group)
+    assert (generated("other.npz", "--dancers", 7, "--no-hook") != group)[..., :2].mean() > 0.99
+
+    edit = ["--edit", tmp_path / "group.npz", "--redo", "0:10 - 0:12.5", "--redo-dancer", 3]
+    frames, dancers = np.nonzero((generated("edited.npz", *edit) != group).any((2, 3)))
+    assert (frames.min(), frames.max(), set(dancers)) == (300, 374, {3})
+    assert "is an input" in command("generate", demo.song, "--out", tmp_path / "group.npz", *edit)
+
+    pose = fixtures.dance(1)[37:38]
+    np.savez(tmp_path / "pose.npz", keypoints=pose, fps=FPS)
+    first = generated("posed.npz", "--first-pose", tmp_path / "pose.npz")[0, 1, :, :2]
+    shapes = [(one - one[MID_HIP]) / np.ptp(one[:, 1]) for one in (first, pose[0, 0])]
+    np.testing.assert_allclose(*shapes, atol=1e-3)
+
+
 def test_pose_draws_on_the_video(duet_video, tmp_path):
     result = syncdance.pose(duet_video.path, out=tmp_path / "overlay.mp4")
     assert [track["role"] for track in result["tracks"]] == ["dancer", "dancer"]
@@ -96,7 +118,7 @@ def test_chorus_list_and_show_print_json(demo, command):
     assert json.loads(command("list", "--json"))["models"][0]["dataset"] == "demo@1"
     assert len(json.loads(command("show", "demo@1", "--json"))["dataset"]["sources"]) == 5
     assert "trio_112_bpm.mp4" in command("show", "demo")
-    assert "duet-gru" in command("list")
+    assert "flow" in command("list")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +134,16 @@ def test_chorus_list_and_show_print_json(demo, command):
         (["generate", "song.mp4", "--out", "dance.avi"], "end its name in .mp4"),
         (["generate", "song.mp4", "--out", "./song.mp4"], "is an input"),
         (["generate", "song.mp4", "--out", "dance.mp4"], "not a video or audio file"),
-        (["generate", "song.mp4", "--out", "dance.mp4", "--dancers", "5"], "1 or 2 dancers"),
+        (["generate", "song.mp4", "--out", "dance.mp4", "--dancers", "14"], "from 1 to 13"),
+        (["generate", "song.mp4", "--out", "dance.mp4", "--takes", "2"], "only an .html"),
+        (["generate", "song.mp4", "--out", "dance.mp4", "--redo", "1-2"], "with --edit"),
+        (["generate", "song.mp4", "--out", "x.npz", "--edit", "x", "--redo", "9-3"], "ends before"),
+        (["train", "demo", "--preset", "paper"], "flow has the presets default and large"),
+        (["train", "demo", "--no-postnet"], "only the duet models"),
+        (["evaluate", "./dances"], "no folder ./dances"),
+        (["retrain", "demo@1"], "without a version"),
+        (["schedule", "demo"], "give --every"),
+        (["rollback"], "no earlier champion"),
         (["pose", "song.mp4", "--out", "song.mp4"], "is an input"),
         (["show", "nope"], "no dataset or model named nope"),
     ],

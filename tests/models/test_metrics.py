@@ -1,11 +1,14 @@
+import mir_eval
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.linalg import sqrtm
 
+from syncdance import skeleton
 from syncdance.clock import FPS
-from syncdance.models import metrics
-from syncdance.models.duet_gru import DuetGru
-from syncdance.models.evaluator import evaluate
+from syncdance.models.evaluation import metrics
+from syncdance.models.evaluation.copying import Repertoire
 from syncdance.models.posture import decode
 
 TIMES_S = np.arange(10 * FPS) / FPS
@@ -58,7 +61,9 @@ def test_a_bounce_on_the_beat_scores_one_and_off_it_nothing():
 def test_chance_is_the_share_of_time_near_a_motion_beat(duration_s):
     beats_s = np.arange(0, duration_s, 0.5)
     expected = 0.05 * np.sqrt(2 * np.pi) / 0.5
-    assert metrics.chance_alignment(beats_s, duration_s) == pytest.approx(expected, rel=0.03)
+    assert metrics.chance_alignments(beats_s, duration_s * FPS).mean() == pytest.approx(
+        expected, rel=0.03
+    )
 
 
 def test_a_dance_that_stops_is_frozen(recordings):
@@ -67,12 +72,67 @@ def test_a_dance_that_stops_is_frozen(recordings):
     assert metrics.is_frozen(np.concatenate([joints, joints[-1:].repeat(10 * FPS, 0)]))
 
 
-def test_real_dance_stands_beside_its_floor_and_too_little_data_gives_no_number(
-    recordings, held_out
-):
-    model, _ = DuetGru.preset("default")
-    scores = evaluate(model, held_out, recordings)
-    assert scores["Real lead"]["BAS"] > 0.9 > 0.35 > scores["Real lead"]["BAS chance"]
-    assert scores["GDG lead"]["FID"] > 3 * scores["GDG lead"]["FID floor"] > 0
-    assert evaluate(model, recordings[3:], recordings[:3])["GDG lead"]["FID"] is None
-    assert evaluate(model, [], recordings)["GDG lead"]["BAS"] is None
+TIMES = st.sets(st.integers(0, 300), min_size=1).map(lambda ticks: np.sort([*ticks]) * 0.03)
+
+
+@given(TIMES, TIMES)
+def test_the_beat_f_score_is_mir_evals(music_s, motion_s):
+    expected = mir_eval.beat.f_measure(music_s, motion_s)
+    assert metrics.beat_hits(music_s, motion_s).mean() == pytest.approx(expected)
+
+
+def test_smape_of_three_times_the_truth_is_a_half():
+    true = moving(1 + TIMES_S, -1 - TIMES_S)
+    np.testing.assert_allclose(metrics.smape(3 * true, true), 50)
+    np.testing.assert_allclose(metrics.smape(0 * true, 0 * true), 0)
+
+
+def test_pair_features_are_the_distances_between_the_dancers():
+    lead = moving(TIMES_S, 0 * TIMES_S)
+    np.testing.assert_allclose(metrics.pair_features(lead, lead + np.array([3, 4])), [5] * 100)
+
+
+def test_pose_distance_ignores_where_a_dancer_stands():
+    joints = moving(TIMES_S, 0 * TIMES_S)
+    other = joints + 7
+    other[:, skeleton.NOSE, 0] += 1.5
+    np.testing.assert_allclose(metrics.pose_distance(joints, other), 0.1)
+
+
+def test_jerk_of_a_cubic_and_speed_of_a_line():
+    np.testing.assert_allclose(metrics.jerk(moving(TIMES_S**3, TIMES_S**2)), 6, rtol=1e-6)
+    np.testing.assert_allclose(metrics.joint_speed(moving(3 * TIMES_S, 4 * TIMES_S)), 5)
+
+
+def test_a_step_does_not_slide_a_glide_does_and_a_leap_does_not_count():
+    glide = moving(2 * TIMES_S, 0 * TIMES_S)
+    step = glide.copy()
+    step[:, skeleton.L_ANKLE] = 0
+    np.testing.assert_allclose(metrics.foot_sliding(glide), 2)
+    np.testing.assert_allclose(metrics.foot_sliding(step), 0)
+    assert np.isnan(metrics.foot_sliding(glide - [0, 0.5])).all()
+
+
+def test_bones_a_tenth_too_long_have_an_error_of_ten_per_cent(recordings):
+    joints = decode(recordings[0].clips[0].poses[:, 0])
+    error = metrics.bone_error(*map(metrics.bone_shortness, (1.1 * joints, joints)))
+    assert error == pytest.approx(10, abs=0.3)
+
+
+def test_a_chorus_twice_as_wide_is_a_third_alike():
+    sway = np.sin(2 * np.pi * np.arange(20 * FPS) / FPS)
+    is_chorus = np.arange(len(sway)) >= 10 * FPS
+    assert metrics.section_likeness(moving(sway, sway), is_chorus) == pytest.approx(1)
+    wider = sway * (1 + is_chorus)
+    expected = (1 / 4 + 1 / 4 + 1 / 2) / 3  # two squared speeds and an acceleration
+    assert metrics.section_likeness(moving(wider, wider), is_chorus) == pytest.approx(expected)
+    assert metrics.section_likeness(moving(sway, sway), is_chorus & False) is None
+
+
+@pytest.mark.parametrize("turn", [np.asarray, skeleton.mirrored])
+def test_a_copied_run_is_found_to_the_frame(turn):
+    first, second, dance = np.random.default_rng(0).normal(size=(3, 400, 15, 2)).astype(np.float32)
+    repertoire = Repertoire([first, second])
+    assert repertoire.longest_copy_s(dance) == 0
+    dance[7:52], dance[100:190] = first[:45], turn(second[211:301]) + 0.01
+    assert repertoire.longest_copy_s(dance) == 3

@@ -10,6 +10,7 @@ import pytest
 
 from syncdance.errors import SyncdanceError
 from syncdance.storage.catalog import Catalog
+from syncdance.storage.downloads import Downloads
 from syncdance.storage.workspace import Workspace
 
 COUNT = """
@@ -56,6 +57,14 @@ def test_files_are_listed_at_any_depth_with_size_and_time(shared):
     assert [(file.place, file.size) for file in files] == [("a/b/듀엣", 4), ("a/one", 4)]
     assert abs(files[0].modified - datetime.now(UTC)) < timedelta(minutes=30)
     assert shared.files_in("absent") == []
+
+
+def test_a_download_goes_in_and_comes_back_as_a_file(shared, tmp_path):
+    (tmp_path / "clip").write_text("frames")
+    Downloads(shared).add("https://dances.invalid/1", tmp_path / "clip", {})
+    video, _ = Downloads(shared).find("https://dances.invalid/1")
+    with video.local() as path:
+        assert path.read_text() == "frames"
 
 
 def test_runs_side_by_side_on_s3_never_share_a_version(on_s3):

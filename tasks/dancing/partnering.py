@@ -1,4 +1,4 @@
-"""`generate --lead`: a partner for a real dancer."""
+"""`generate --lead`: partners for a real dancer."""
 
 import numpy as np
 
@@ -10,15 +10,23 @@ from syncdance.models import posture
 from syncdance.models.generator import Generator
 from syncdance.models.recordings import Music
 from syncdance.tasks.commands.pose import FILLED_CONFIDENCE
+from syncdance.tasks.dancing.formation import in_formation
+from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.motion.casting import is_whole
 from syncdance.tasks.motion.gaps import fill_gaps
 from syncdance.tasks.render.dance import Dance
+from syncdance.tasks.render.settings import Layout
 
 
 def partnered(
-    model: Generator, music: Music, people: Dance, tracks: np.ndarray, seed: int
+    model: Generator,
+    music: Music,
+    people: Dance,
+    tracks: np.ndarray,
+    settings: DanceSettings,
+    layout: Layout,
 ) -> Dance:
-    """The lead of `people` as they are, with a partner, until the lead or the song ends.
+    """The lead of `people` as they are, with partners, until the lead or the song ends.
 
     `tracks` [frames] says who the lead is, which changes at every cut.
     """
@@ -37,23 +45,21 @@ def partnered(
         )
 
     # Shot by shot, since size and place leap at a cut.
-    poses = np.full_like(lead, np.nan)
+    known = posture.blank(n_frames, settings.n_dancers(model.max_dancers))
     origin, size = np.full((n_frames, 2), np.nan), np.full(n_frames, np.nan)
     for track in np.unique(tracks[is_whole(lead)]):
         frames = tracks == track
         whole = np.where(is_whole(lead[frames])[:, None, None], lead[frames], np.nan)
-        poses[frames] = posture.encode(whole[:, None])[:, 0]
+        known[frames, :1] = posture.encode(whole[:, None])
         own = posture.Footing.of(whole)
         origin[frames], size[frames] = own.origin, own.size
     footing = posture.Footing(interpolate_gaps(origin), interpolate_gaps(size))
-    danced = model.dance(music, seed, lead=poses)
-
-    joints = np.stack([footing.place(one) for one in danced.swapaxes(0, 1)], 1, dtype=np.float32)
+    joints = in_formation(model.dance(music, known, **settings.take), layout, footing)
     joints[:, 0] = _bridged(lead, joints[:, 0])
-    confidence = np.where(
-        is_whole(lead)[:, None] & np.isfinite(confidence), confidence, FILLED_CONFIDENCE
-    )
-    return Dance(joints, np.stack([confidence, np.ones_like(confidence)], 1))
+    is_seen = is_whole(lead)[:, None] & np.isfinite(confidence)
+    dance = Dance(joints, np.ones(joints.shape[:3], np.float32))
+    dance.confidence[:, 0] = np.where(is_seen, confidence, FILLED_CONFIDENCE)
+    return dance
 
 
 def _bridged(lead: np.ndarray, stand_in: np.ndarray) -> np.ndarray:

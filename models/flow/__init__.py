@@ -1,0 +1,1 @@
+"""`flow`: a flow-matching transformer for any number of dancers."""

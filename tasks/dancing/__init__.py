@@ -1,0 +1,1 @@
+"""Making the dance that `generate` writes."""

@@ -1,0 +1,42 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import syncdance
+from syncdance import SyncdanceError
+from syncdance.storage.catalog import Catalog
+from syncdance.storage.champions import Champions, find_model
+
+
+def published(workspace, name="duet", purpose=None):
+    manifest = {"purpose": purpose, "diverged_at": None}
+    return Catalog(workspace, "model").publish(name, {}, manifest)
+
+
+def test_the_champion_is_used_until_it_is_rolled_back(workspace):
+    first, second, challenger = (
+        published(workspace, purpose=one) for one in (None, None, "challenger")
+    )
+    assert find_model(workspace, None) == find_model(workspace, "duet") == second
+    assert syncdance.promote("duet") == {"champion": str(challenger)}
+    published(workspace), published(workspace, "other")
+    assert find_model(workspace, None) == find_model(workspace, "duet") == challenger
+    assert find_model(workspace, "duet@1") == first
+
+    assert syncdance.rollback() == {"champion": "duet@2"}
+    with pytest.raises(SyncdanceError, match="no earlier champion"):
+        syncdance.rollback("duet")
+    assert find_model(workspace, None) == second
+
+
+def test_of_overlapping_contests_with_one_champion_only_one_counts(workspace):
+    defender, *challengers = (published(workspace) for _ in range(9))
+    champions = Champions(workspace, "duet")
+    champions.promote(defender, "first")
+    with ThreadPoolExecutor(8) as pool:
+        won = list(pool.map(lambda one: champions.settle("key", defender, one, ""), challengers))
+    assert sum(won) == 1
+    assert [one["version"] for one in champions.reigns()] == [
+        1,
+        challengers[won.index(True)].version,
+    ]
