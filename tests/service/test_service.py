@@ -1,5 +1,6 @@
 """One `serve` with a password, on a workspace whose schedules were set while nothing served."""
 
+import re
 import signal
 import sqlite3
 import subprocess
@@ -88,6 +89,7 @@ def detecting(service, folder, duet_video, name):
     run = service.start("build", sources=["a.npz", str(long)], name=name)
 
     def decoder():
+        assert service.get(f"flow_runs/{run['id']}")["state_type"] not in ("FAILED", "CRASHED")
         for child in filter(is_alive, service.children()):
             with suppress(psutil.Error):
                 if "rawvideo" in child.cmdline():
@@ -179,7 +181,8 @@ def test_a_build_from_the_form_finishes_and_its_reports_are_drawn(service, ui):
     form.get_by_role("spinbutton", name="min clip in seconds").fill("4")
     ui.get_by_role("button", name="Submit").click()
     ui.get_by_role("link", name="View run").click()
-    ui.get_by_role("main").get_by_text("Completed", exact=True).first.wait_for()
+    ending = ui.get_by_role("main").get_by_text(re.compile("^(Completed|Failed|Crashed)$")).first
+    assert ending.inner_text() == "Completed"
 
     run_page = ui.url
     for report, words in (("dataset-clicked", "min_clip_s: 4"), ("review-clicked-1", "a.npz")):
