@@ -43,6 +43,7 @@ def cast(tracks: list[Track]) -> list[str]:
         for track, seen, pace in zip(tracks, whole, lively, strict=True)
     ]
     main = int(np.argmax(presence))
+    starts, stops = np.array([(track.start, track.stop) for track in tracks]).T
 
     def role(index: int) -> str:
         if not whole[index].any():
@@ -51,7 +52,10 @@ def cast(tracks: list[Track]) -> list[str]:
             return "distant or inset"
         if lively[index] < _MIN_SHARE_OF_LIVELIEST * lively[main]:
             return "onlooker"
-        if any(_reflects(tracks[index], other) for other in tracks):
+        shared = np.minimum(stops, stops[index]) - np.maximum(starts, starts[index])
+        needed = max(_MIN_SHARED_FRAMES, whole[index].sum() / 2)
+        beside = (tracks[other] for other in np.flatnonzero(shared >= needed) if other != index)
+        if any(_reflects(tracks[index], other, needed) for other in beside):
             return "reflection"
         return DANCER
 
@@ -63,24 +67,38 @@ def prominence(hips_x: np.ndarray, sizes: np.ndarray, seen: np.ndarray) -> np.nd
 
     All are [dancers, frames]; `seen` is the share of joints that were measured.
     """
-    middle = (np.fmin.reduce(hips_x) + np.fmax.reduce(hips_x)) / 2
-    largest = np.fmax.reduce(sizes)
+    extremes = np.fmin.reduce(hips_x), np.fmax.reduce(hips_x), np.fmax.reduce(sizes)
+    return _prominence(hips_x, sizes, seen, np.array(extremes))
+
+
+def _prominence(
+    hips_x: np.ndarray, sizes: np.ndarray, seen: np.ndarray, extremes: np.ndarray
+) -> np.ndarray:
+    """`extremes` [3, frames] are the leftmost and rightmost hips, and the largest size."""
+    middle, largest = extremes[:2].mean(0), extremes[2]
     central = 1 / (1 + 0.3 * abs(hips_x - middle) / largest)
     return np.nan_to_num(central * seen * sizes / largest)
 
 
 def ranking(tracks: list[Track], roles: list[str]) -> np.ndarray:
     """The order of one shot's `tracks`: dancers first, the most prominent before the rest."""
-    start, stop = min(t.start for t in tracks), max(t.frames[-1] for t in tracks) + 1
-    hips_x, sizes, seen = np.full((3, len(tracks), stop - start), np.nan)
+    start, stop = min(t.start for t in tracks), max(t.stop for t in tracks)
     dancing = np.equal(roles, DANCER)
-    for index, track in enumerate(tracks):
-        if dancing[index] or not dancing.any():
-            columns = track.frames - start
-            hips_x[index, columns] = track.joints[:, joint.MID_HIP, 0]
-            sizes[index, columns] = track.size
-            seen[index, columns] = track.observed.mean(-1)
-    return np.lexsort((-prominence(hips_x, sizes, seen).sum(-1), ~dancing))
+    rivals = {index: tracks[index] for index in np.flatnonzero(dancing | ~dancing.any())}
+    # Track by track: a table of all tracks in all frames grows with the square of the length.
+    extremes = np.full((3, stop - start), np.nan)
+    for track in rivals.values():
+        left, right, largest = extremes[:, track.start - start :][:, : len(track.size)]
+        np.fmin(left, track.joints[:, joint.MID_HIP, 0], out=left)
+        np.fmax(right, track.joints[:, joint.MID_HIP, 0], out=right)
+        np.fmax(largest, track.size, out=largest)
+    totals = np.zeros(len(tracks))
+    for index, track in rivals.items():
+        hips_x, seen = track.joints[:, joint.MID_HIP, 0], track.observed.mean(-1)
+        totals[index] = _prominence(
+            hips_x, track.size, seen, extremes[:, track.frames - start]
+        ).sum()
+    return np.lexsort((-totals, ~dancing))
 
 
 def _shape(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -89,7 +107,8 @@ def _shape(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 def _together(track: Track, other: Track) -> tuple[np.ndarray, np.ndarray]:
     """The rows of each track in the frames where both are whole."""
-    _, mine, theirs = np.intersect1d(track.frames, other.frames, True, True)
+    frames = np.arange(max(track.start, other.start), min(track.stop, other.stop))
+    mine, theirs = frames - track.start, frames - other.start
     both = is_whole(track.joints[mine]) & is_whole(other.joints[theirs])
     return mine[both], theirs[both]
 
@@ -104,11 +123,11 @@ def _is_far_or_inset(track: Track, main: Track) -> bool:
     return bool(len(mine)) and np.mean(feet < main.joints[theirs, joint.NOSE, 1]) > 0.8
 
 
-def _reflects(track: Track, other: Track) -> bool:
+def _reflects(track: Track, other: Track, min_frames: float) -> bool:
     """Whether `track` is `other` in a mirror: farther away, with left and right exchanged, and
     closer to their every move than a person gets. A partner in mirror image stands as near."""
     mine, theirs = _together(track, other)
-    if len(mine) < max(_MIN_SHARED_FRAMES, is_whole(track.joints).sum() / 2):
+    if len(mine) < min_frames:
         return False
     if np.median(track.size[mine] / other.size[theirs]) > 0.86:
         return False

@@ -25,8 +25,12 @@ class Track:
     size: np.ndarray  # [frames]
 
     @property
+    def stop(self) -> int:
+        return self.start + len(self.joints)
+
+    @property
     def frames(self) -> np.ndarray:
-        return self.start + np.arange(len(self.joints))
+        return np.arange(self.start, self.stop)
 
 
 def refine(frames: Frames, seen_in: np.ndarray, keypoints: np.ndarray) -> Track:

@@ -1,9 +1,10 @@
 """Taking stray joints and jitter out of one person's motion."""
 
+import functools
+
 import numpy as np
 from scipy.linalg import solveh_banded
-from scipy.ndimage import gaussian_filter1d, median_filter
-from scipy.signal import savgol_filter
+from scipy.ndimage import correlate1d, gaussian_filter1d, median_filter
 
 from syncdance.body import HUMAN_BONES, interpolate_gaps
 from syncdance.clock import runs
@@ -84,15 +85,37 @@ def _noise_variance(path: np.ndarray) -> float:
 
 def _shrink_detail(path: np.ndarray, noise: float) -> np.ndarray:
     """Shrinks each band of `path` [frames, 2], wherever its power is near that of the noise."""
-    windows = [window for window in _WINDOWS if window <= len(path)]
-    impulse = np.eye(1, 4 * _WINDOWS[-1], 2 * _WINDOWS[-1])[0]
-    coarse, coarse_impulse, kept = path, impulse, np.zeros_like(path)
-    for window in windows:
-        coarser = savgol_filter(coarse, window, 2, axis=0)
-        coarser_impulse = savgol_filter(coarse_impulse, window, 2)
+    coarse, kept = path, np.zeros_like(path)
+    for window, noise_share in zip(_WINDOWS, _noise_shares(), strict=True):
+        if window > len(path):
+            break
+        coarser = _fit_parabolas(coarse, window)
         detail = coarse - coarser
-        band_noise = noise * np.square(coarse_impulse - coarser_impulse).sum()
         power = gaussian_filter1d(np.square(detail).mean(-1), window / 5)
-        kept += detail * (1 - (_NOISE_MARGIN * band_noise / (power + 1e-12)) ** 2).clip(0)[:, None]
-        coarse, coarse_impulse = coarser, coarser_impulse
+        explained = _NOISE_MARGIN * noise * noise_share / (power + 1e-12)
+        kept += detail * (1 - explained**2).clip(0)[:, None]
+        coarse = coarser
     return coarse + kept
+
+
+@functools.cache
+def _noise_shares() -> list[float]:
+    """How much of white noise's power lies in the detail that each window removes."""
+    responses = [np.eye(1, 4 * _WINDOWS[-1], 2 * _WINDOWS[-1])[0]]
+    for window in _WINDOWS:
+        responses.append(_fit_parabolas(responses[-1], window))
+    return np.square(np.diff(responses, axis=0)).sum(-1).tolist()
+
+
+def _fit_parabolas(path: np.ndarray, window: int) -> np.ndarray:
+    """scipy's `savgol_filter` of `path` [frames, ...], without solving for its weights anew."""
+    weights, half = _parabola_weights(window), window // 2
+    fitted = correlate1d(path, weights[half], axis=0)
+    fitted[:half], fitted[-half:] = weights[:half] @ path[:window], weights[-half:] @ path[-window:]
+    return fitted
+
+
+@functools.cache
+def _parabola_weights(window: int) -> np.ndarray:
+    powers = np.vander(np.arange(window), 3)
+    return powers @ np.linalg.pinv(powers)

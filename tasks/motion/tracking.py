@@ -86,6 +86,8 @@ def _without_ghosts(seen: Sightings, tracks: np.ndarray, min_frames: int) -> np.
 
 
 def _doubles(seen: Sightings, rows: np.ndarray, other: np.ndarray) -> bool:
+    if seen.frame[rows[0]] > seen.frame[other[-1]] or seen.frame[other[0]] > seen.frame[rows[-1]]:
+        return False
     _, mine, theirs = np.intersect1d(seen.frame[rows], seen.frame[other], True, True)
     distance = pose_distance(seen.joints[rows[mine]], seen.joints[other[theirs]])
     return (distance < _DOUBLE_DISTANCE * seen.size[rows[mine]]).sum() > len(rows) / 2
