@@ -1,10 +1,19 @@
-"""From OpenPose's heat maps and part-affinity fields to people, in its COCO-18 order."""
+"""From OpenPose's heat maps and part-affinity fields to people, in its COCO-18 order.
 
-import cv2
+Peaks and limb scores use only what numpy and torch both offer, so they run where the maps lie.
+"""
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
 import numpy as np
+
+Array = Any  # numpy's, or torch's on any device
 
 STRIDE = 8
 N_PARTS = 18
+N_HEAT_MAPS = N_PARTS + 1  # the last is the background
 # Each limb's two parts, in the order of the network's affinity channels: x and y for each.
 LIMBS = np.array([
     (1, 8), (8, 9), (9, 10), (1, 11), (11, 12), (12, 13), (1, 2), (2, 3), (3, 4), (2, 16),
@@ -18,105 +27,142 @@ _MIN_AFFINITY = 0.05
 _MIN_ALIGNED_SHARE = 0.8
 _MIN_PARTS = 3
 _MIN_MEAN_SCORE = 0.2
-_MAX_PEAKS = 1500  # bounds the pairs to score when the maps are noise
+_MAX_PEAKS = 80  # of one part in one picture; bounds the pairs to score when the maps are noise
 _ALONG_LIMB = np.linspace(0, 1, 10, dtype=np.float32)[:, None]
 
 
-def decode_people(heat: np.ndarray, affinity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+@dataclass(frozen=True)
+class Candidates:
+    """A batch's peaks, in order of picture and part, and the limbs that could join them."""
+
+    picture: Array  # [peaks]
+    part: Array  # [peaks]
+    peaks: Array  # [peaks, 3]: x and y in map cells, then height
+    pairs: Array  # [pairs, 2] of peaks
+    limb: Array  # [pairs]
+    score: Array  # [pairs]
+
+
+def decode_people(
+    heat: np.ndarray, affinity: np.ndarray, picture_rows: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Group `heat` [19, rows, columns] by `affinity` [38, rows, columns].
 
     Returns keypoints [people, 18, 3] (x and y in input pixels, then confidence; NaN where unseen)
-    and a score for each person.
+    and a score for each person. `picture_rows` is the height of what the maps are a part of.
     """
-    parts, peaks = _find_peaks(heat[:N_PARTS])
-    people = _assemble(parts, *_score_limbs(parts, peaks[:, :2], affinity))
-    peaks[:, :2] = (peaks[:, :2] + 0.5) * STRIDE - 0.5
-
-    kept, scores = [], []
-    for members, limb_score in people:
-        score = limb_score + peaks[members, 2].sum()
-        if len(members) >= _MIN_PARTS and score / len(members) >= _MIN_MEAN_SCORE:
-            person = np.full((N_PARTS, 3), np.nan, np.float32)
-            person[parts[members]] = peaks[members]
-            kept.append(person)
-            scores.append(score)
-    return np.array(kept, np.float32).reshape(-1, N_PARTS, 3), np.array(scores, np.float32)
+    return group_people(find_candidates(np, heat[None], affinity[None], picture_rows))[:2]
 
 
-def _find_peaks(heat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each peak's part [peaks], and its x, y and height [peaks, 3] in map cells."""
-    padded = np.pad(heat, ((0, 0), (1, 1), (1, 1)))
-    # The padding keeps the maps apart, so one dilation serves them all.
-    stacked = padded.reshape(-1, padded.shape[-1])
-    highest_near = cv2.dilate(stacked, np.ones((3, 3), np.uint8)).reshape(padded.shape)
-    found = np.flatnonzero((padded > _MIN_PEAK) & (padded == highest_near))
-    found = found[np.argsort(-padded.flat[found], kind="stable")[:_MAX_PEAKS]]
-    part, row, column = np.unravel_index(found, padded.shape)
+def find_candidates(
+    xp: ModuleType, heat: Array, affinity: Array, picture_rows: int | None = None
+) -> Candidates:
+    """Of maps [pictures, 19 and 38, rows, columns] that belong to `xp`: numpy or torch."""
+    picture, part, peaks = _find_peaks(xp, heat[:, :N_PARTS])
+    limb, first, second = _pair_peaks(xp, picture * N_PARTS + part, len(heat))
 
-    centre = padded[part, row, column]
-    x = column - 1 + _summit(padded[part, row, column - 1], centre, padded[part, row, column + 1])
-    y = row - 1 + _summit(padded[part, row - 1, column], centre, padded[part, row + 1, column])
-    _, n_rows, n_columns = heat.shape
-    peaks = [x.clip(0, n_columns - 1), y.clip(0, n_rows - 1), centre.clip(max=1)]
-    return part, np.stack(peaks, -1).astype(np.float32)
-
-
-def _summit(before: np.ndarray, centre: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Where the Gaussian through three neighbouring heights peaks, from -0.5 to 0.5."""
-    before, centre, after = np.log(np.maximum([before, centre, after], 0.02))
-    return 0.5 * (after - before) / np.maximum(2 * centre - before - after, 1e-6)
-
-
-def _score_limbs(
-    parts: np.ndarray, points: np.ndarray, affinity: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of peaks [pairs, 2] that the fields support, best first, and their scores."""
-    limb_between = np.full((N_PARTS, N_PARTS), -1)
-    limb_between[LIMBS[:, 0], LIMBS[:, 1]] = np.arange(len(LIMBS))
-    first, second = np.nonzero(limb_between[parts[:, None], parts] >= 0)
-    limb = limb_between[parts[first], parts[second]]
-
-    span = points[second] - points[first]
-    length = np.linalg.norm(span, axis=-1) + 1e-6
-    samples = points[first, None] + _ALONG_LIMB * span[:, None]  # [pairs, samples, 2]
-    along = np.einsum("psd,pd->ps", _sample_fields(affinity, limb, samples), span / length[:, None])
+    span = peaks[second, :2] - peaks[first, :2]
+    length = xp.hypot(span[:, 0], span[:, 1]) + 1e-6
+    steps = xp.asarray(_ALONG_LIMB, device=heat.device)
+    samples = peaks[first, None, :2] + steps * span[:, None]  # [pairs, samples, 2]
+    fields = _sample_fields(xp, affinity, picture[first] * len(LIMBS) + limb, samples)
+    along = (fields * span[:, None]).sum(-1) / length[:, None]
 
     # A limb longer than half the picture more likely joins two people.
-    score = along.mean(-1) + np.minimum(0.5 * affinity.shape[1] / length - 1, 0)
-    supported = ((along > _MIN_AFFINITY).mean(-1) >= _MIN_ALIGNED_SHARE) & (score > 0)
-    order = np.lexsort((-score, np.isin(limb, _SPARE_LIMBS)))
-    order = order[supported[order]]
-    return np.stack([first[order], second[order]], -1), score[order]
+    score = along.mean(-1) + (0.5 * (picture_rows or heat.shape[2]) / length - 1).clip(max=0)
+    aligned = (along > _MIN_AFFINITY).sum(-1) >= _MIN_ALIGNED_SHARE * len(steps)
+    (kept,) = xp.where(aligned & (score > 0))
+    pairs = xp.stack([first, second], -1)
+    return Candidates(picture, part, peaks, pairs[kept], limb[kept], score[kept])
 
 
-def _sample_fields(affinity: np.ndarray, limb: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Each `limb`'s [pairs] field at `points` [pairs, samples, 2], bilinearly, in that shape."""
-    _, n_rows, n_columns = affinity.shape
-    corner = np.minimum(points.astype(np.intp), (n_columns - 2, n_rows - 2))
-    right, down = np.moveaxis(points - corner, -1, 0)[..., None].astype(np.float32)
-    channel = 2 * limb[:, None, None] + np.arange(2)
-    index = (channel * n_rows + corner[..., 1:]) * n_columns + corner[..., :1]
-    values = affinity.ravel()
+def group_people(found: Candidates) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Keypoints [people, 18, 3], scores and rising pictures [people], from numpy arrays."""
+    spare = (found.limb[:, None] == _SPARE_LIMBS).any(-1)
+    order = np.lexsort((-found.score, spare))
+    owner, joining = _join(found.part, found.pairs[order])
+    limbs, n_peaks = order[joining], len(owner)
+    scores = np.bincount(owner, found.peaks[:, 2], n_peaks)
+    scores += np.bincount(owner[found.pairs[limbs, 0]], found.score[limbs], n_peaks)
+    n_parts = np.bincount(owner, minlength=n_peaks)
+    is_person = (n_parts >= _MIN_PARTS) & (scores >= _MIN_MEAN_SCORE * n_parts)
+
+    keypoints = np.full((is_person.sum(), N_PARTS, 3), np.nan, np.float32)
+    used = is_person[owner]
+    keypoints[is_person.cumsum()[owner[used]] - 1, found.part[used]] = found.peaks[used]
+    keypoints[..., :2] = (keypoints[..., :2] + 0.5) * STRIDE - 0.5
+    return keypoints, scores[is_person].astype(np.float32), found.picture[is_person]
+
+
+def _find_peaks(xp: ModuleType, heat: Array) -> tuple[Array, Array, Array]:
+    """Each peak's picture and part [peaks], and its x, y and height [peaks, 3] in map cells."""
+    n_pictures, _, n_rows, n_columns = heat.shape
+    width = n_columns + 2
+    padded = xp.zeros(
+        (n_pictures, N_PARTS, n_rows + 2, width), dtype=heat.dtype, device=heat.device
+    )
+    padded[..., 1:-1, 1:-1] = heat
+    heights = padded.ravel()
+    (cell,) = xp.where(heights > _MIN_PEAK)
+    around = [down * width + right for down in (-1, 0, 1) for right in (-1, 0, 1)]
+    near = heights[cell[:, None] + xp.asarray(around, device=heat.device)]  # [cells, 3 × 3]
+    # Of equal neighbours, which are common in half precision, the first is the peak.
+    centre = near[:, 4:5]
+    (top,) = xp.where((centre > near[:, :4]).all(-1) & (centre >= near[:, 5:]).all(-1))
+    cell, near = cell[top], near[top]
+
+    # Where the Gaussian through three neighbouring heights peaks, across and down.
+    logs = xp.log(near.clip(min=0.02))
+    before, centre, after = logs[:, [3, 1]], logs[:, 4:5], logs[:, [5, 7]]
+    shift = 0.5 * (after - before) / (2 * centre - before - after).clip(min=1e-6)
+    line = cell // width
+    x = (cell % width - 1 + shift[:, 0]).clip(0, n_columns - 1)
+    y = (line % (n_rows + 2) - 1 + shift[:, 1]).clip(0, n_rows - 1)
+    peaks = xp.asarray(xp.stack([x, y, near[:, 4].clip(max=1)], -1), dtype=heat.dtype)
+    plane = line // (n_rows + 2)
+    return plane // N_PARTS, plane % N_PARTS, peaks
+
+
+def _pair_peaks(xp: ModuleType, planes: Array, n_pictures: int) -> tuple[Array, Array, Array]:
+    """Each limb and two peaks [pairs] that it could join. `planes` [peaks] number their maps."""
+    limbs = xp.asarray(LIMBS, device=planes.device)
+    bounds = xp.searchsorted(planes, xp.arange(n_pictures * N_PARTS + 1, device=planes.device))
+    starts = bounds[:-1].reshape(n_pictures, N_PARTS)[:, limbs]  # [pictures, limbs, 2]
+    counts = xp.diff(bounds).reshape(n_pictures, N_PARTS)[:, limbs]
+    ranks = xp.arange(min(int(counts.max()), _MAX_PEAKS), device=planes.device)
+    exists = ranks < counts[..., None]
+    picture, limb, first, second = xp.where(exists[:, :, 0, :, None] & exists[:, :, 1, None])
+    return limb, starts[picture, limb, 0] + first, starts[picture, limb, 1] + second
+
+
+def _sample_fields(xp: ModuleType, affinity: Array, field: Array, points: Array) -> Array:
+    """Each `field` [pairs] of the batch at `points` [pairs, samples, 2], bilinearly."""
+    n_rows, n_columns = affinity.shape[2:]
+    x, y = points[..., :1], points[..., 1:]
+    left, top = xp.floor(x).clip(0, n_columns - 2), xp.floor(y).clip(0, n_rows - 2)
+    channel = 2 * field[:, None, None] + xp.arange(2, device=field.device)
+    index = channel * (n_rows * n_columns) + xp.asarray(top * n_columns + left, dtype=xp.int64)
+    values, right, down = affinity.ravel(), x - left, y - top
     upper = values[index] * (1 - right) + values[index + 1] * right
     lower = values[index + n_columns] * (1 - right) + values[index + n_columns + 1] * right
     return upper * (1 - down) + lower * down
 
 
-def _assemble(
-    parts: np.ndarray, pairs: np.ndarray, scores: np.ndarray
-) -> list[tuple[list[int], float]]:
-    """Join peaks along the best limbs first, never giving a person the same part twice."""
+def _join(parts: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """Join peaks along `pairs` in turn, never giving a person the same part twice.
+
+    Returns the peak that stands for each peak's person [peaks], and the pairs that were used.
+    """
     owner = list(range(len(parts)))
-    members = {peak: [peak] for peak in owner}
-    part_bits = [1 << part for part in parts.tolist()]
-    limb_scores = [0.0] * len(parts)
-    for (first, second), score in zip(pairs.tolist(), scores.tolist(), strict=True):
+    members = [[peak] for peak in owner]
+    part_bits = (1 << parts).tolist()
+    joining = []
+    for number, (first, second) in enumerate(pairs.tolist()):
         kept, merged = owner[first], owner[second]
-        if part_bits[kept] & part_bits[merged]:
-            continue
-        part_bits[kept] |= part_bits[merged]
-        limb_scores[kept] += limb_scores[merged] + score
-        for peak in members[merged]:
-            owner[peak] = kept
-        members[kept] += members.pop(merged)
-    return [(peaks, limb_scores[person]) for person, peaks in members.items()]
+        if not part_bits[kept] & part_bits[merged]:
+            part_bits[kept] |= part_bits[merged]
+            for peak in members[merged]:
+                owner[peak] = kept
+            members[kept] += members[merged]
+            joining.append(number)
+    return np.array(owner, np.intp), joining

@@ -5,8 +5,8 @@ from pathlib import Path
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from syncdance.tasks.pose.decoder import LIMBS
-from syncdance.tasks.pose.torch_pose import N_HEAT_MAPS, TorchPose
+from syncdance.tasks.pose.decoder import LIMBS, N_HEAT_MAPS
+from syncdance.tasks.pose.torch_pose import TorchPose
 
 WEIGHTS = Path(__file__).with_name("figure_network.safetensors")
 _WIDTH = 48

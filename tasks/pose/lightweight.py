@@ -1,13 +1,15 @@
 """Lightweight OpenPose (Intel's human-pose-estimation-0001, Apache-2.0) through OpenVINO."""
 
-import functools
 import sys
 import threading
-from typing import Any
+from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import save_file
 
-from syncdance.tasks.pose.weights import WeightsFile, find_weights
+from syncdance.storage.atomic import atomic_path
+from syncdance.tasks.pose.network import WHOLE_FRAME_AREA
+from syncdance.tasks.pose.weights import WeightsFile, find_weights, weights_cache
 
 # Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -25,41 +27,78 @@ WEIGHTS = WeightsFile(
 )
 
 
+# Each stream keeps its own kernels for the sizes that it has met, so more cores share these.
+_MAX_STREAMS = 4
+
+
 class LightweightOpenPose:
-    input_area = 368 * 656
+    """For images of any size. A new size takes 10 ms, where compiling for it would take 250."""
+
+    input_area = WHOLE_FRAME_AREA
 
     def __init__(self) -> None:
-        self._core = openvino.Core()
-        self._model = self._core.read_model(find_weights(GRAPH), find_weights(WEIGHTS))
-        self._compiled = functools.lru_cache(maxsize=4)(self._compile)
+        core, model = openvino.Core(), read_model()
+        model.reshape([1, 3, -1, -1])
+        steps = openvino.preprocess.PrePostProcessor(model)
+        steps.input().tensor().set_element_type(openvino.Type.u8)
+        steps.input().tensor().set_layout(openvino.Layout("NHWC"))
+        steps.input().model().set_layout(openvino.Layout("NCHW"))
+        n_streams = min(core.get_property("CPU", "RANGE_FOR_STREAMS")[1], _MAX_STREAMS)
+        options = {
+            "NUM_STREAMS": n_streams,
+            # Left to choose, OpenVINO computes in bfloat16 on some processors and not on others.
+            "INFERENCE_PRECISION_HINT": "f32",
+            "ENABLE_CPU_PINNING": False,  # ffmpeg and our other threads share the cores
+            "CPU_RUNTIME_CACHE_CAPACITY": 2400,  # the kernels of about 65 sizes, or 300 MB
+        }
+        self._compiled = core.compile_model(steps.build(), "CPU", options)
         self._first_use = threading.Lock()
         self._thread = threading.local()
-        self.parallel_frames = self._core.get_property("CPU", "RANGE_FOR_STREAMS")[1] + 1
+        self.parallel_frames = n_streams + 1
 
     def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if getattr(self._thread, "shape", None) == image.shape:
+        if hasattr(self._thread, "request"):
             return self._infer(image)
         # The first run is locked too: OpenVINO's bindings deadlock if two threads set them up.
         with self._first_use:
-            self._thread.request = self._compiled(image.shape).create_infer_request()
-            self._thread.shape = image.shape
+            self._thread.request = self._compiled.create_infer_request()
             return self._infer(image)
 
     def _infer(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        request = self._thread.request
-        request.start_async(image[None], share_inputs=True)
+        request, batch = self._thread.request, image[None].copy()
+        request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
+        request.start_async()
         request.wait()
         heat, affinity = sorted((output.data[0] for output in request.output_tensors), key=len)
         return heat.copy(), affinity.copy()
 
-    def _compile(self, shape: tuple[int, int, int]) -> Any:
-        model = self._model.clone()
-        model.reshape([1, 3, *shape[:2]])
-        steps = openvino.preprocess.PrePostProcessor(model)
-        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(
-            openvino.Layout("NHWC")
-        )
-        steps.input().model().set_layout(openvino.Layout("NCHW"))
-        # Left to choose, OpenVINO computes in bfloat16 on some processors and not on others.
-        options = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": "f32"}
-        return self._core.compile_model(steps.build(), "CPU", options)
+
+def read_model() -> "openvino.Model":
+    return openvino.Core().read_model(find_weights(GRAPH), find_weights(WEIGHTS))
+
+
+def converted_weights() -> Path:
+    """The weights as `LightweightNetwork` reads them, converted once on each machine."""
+    path = weights_cache() / f"human-pose-estimation-0001-{WEIGHTS.sha256[:8]}.safetensors"
+    if not path.exists():
+        with atomic_path(path) as draft:
+            save_file(_convolution_weights(), draft)
+    return path
+
+
+def _convolution_weights() -> dict[str, np.ndarray]:
+    """Each convolution's `NAME/weight` [outputs, inputs a group, size, size] and `NAME/bias`."""
+    model, sources = read_model(), {}
+    for layer in model.get_ordered_ops():
+        if layer.get_type_name() in ("Convolution", "GroupConvolution"):
+            name = layer.get_friendly_name().removesuffix("/WithoutBiases")
+            (adding,) = layer.output(0).get_target_inputs()
+            sources[f"{name}/weight"] = layer.input_value(1)
+            sources[f"{name}/bias"] = adding.get_node().input_value(1)
+    # The file holds quantisers, whose outputs are the weights.
+    constants = openvino.Model(list(sources.values()), [])
+    values = openvino.compile_model(constants, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})({})
+    return {
+        name: value.astype(np.float32).reshape(-1, *(value.shape[-3:] if "weight" in name else ()))
+        for name, value in zip(sources, values.to_tuple(), strict=True)
+    }

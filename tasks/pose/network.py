@@ -1,10 +1,8 @@
 """What every pose network offers, and the step from its maps to people in a frame."""
 
 import math
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -12,7 +10,7 @@ import numpy as np
 from syncdance.tasks.pose.decoder import STRIDE, decode_people
 from syncdance.tasks.pose.layouts import to_our_skeleton
 
-Label = TypeVar("Label")
+WHOLE_FRAME_AREA = 368 * 656  # pixels; what the OpenPose networks are usually given
 
 
 class PoseNetwork(Protocol):
@@ -24,37 +22,34 @@ class PoseNetwork(Protocol):
         ...
 
 
-def input_size(width: int, height: int, area: int) -> tuple[int, int]:
+class PeopleFinder(Protocol):
+    @property
+    def frame_area(self) -> float:
+        """Pixels. A larger frame shows it nothing more."""
+        ...
+
+    def people_in_each(self, frames: Iterable[tuple[np.ndarray, bool]]) -> Iterator[np.ndarray]:
+        """Keypoints [people, 15, 3] in the pixels of each BGR frame [height, width, 3].
+
+        With each frame comes whether it may begin a shot.
+        """
+        ...
+
+
+def input_size(width: int, height: int, area: float) -> tuple[int, int]:
     scale = math.sqrt(area / (width * height)) / STRIDE
     return STRIDE * max(2, round(width * scale)), STRIDE * max(2, round(height * scale))
 
 
-def find_people(network: PoseNetwork, frame: np.ndarray) -> np.ndarray:
-    """Keypoints [people, 15, 3] in the pixels of `frame` [height, width, 3]."""
+def find_people(
+    network: Callable[[np.ndarray], Sequence[np.ndarray]], frame: np.ndarray, area: int
+) -> np.ndarray:
+    """Keypoints [people, 15, 3] in the pixels of `frame` [height, width, 3], seen whole."""
     frame_size = frame.shape[1::-1]
-    size = input_size(frame_size[0], frame_size[1], network.input_area)
-    keypoints, _ = decode_people(*network(resized(frame, size)))
+    size = input_size(frame_size[0], frame_size[1], area)
+    heat, affinity = network(resized(frame, size))
+    keypoints, _ = decode_people(heat, affinity)
     return to_our_skeleton(rescale(keypoints, np.divide(frame_size, size)))
-
-
-def find_people_in_each(
-    network: PoseNetwork, frames: Iterable[tuple[np.ndarray | None, Label]]
-) -> Iterator[tuple[np.ndarray | None, Label]]:
-    """`find_people` on each labelled frame but None, in order and a few at a time."""
-    waiting: deque[tuple[Future[np.ndarray] | None, Label]] = deque()
-
-    def oldest() -> tuple[np.ndarray | None, Label]:
-        work, label = waiting.popleft()
-        return work.result() if work else None, label
-
-    with ThreadPoolExecutor(network.parallel_frames) as pool:
-        for frame, label in frames:
-            work = None if frame is None else pool.submit(find_people, network, frame)
-            waiting.append((work, label))
-            if len(waiting) > 2 * network.parallel_frames:
-                yield oldest()
-        while waiting:
-            yield oldest()
 
 
 def resized(frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:

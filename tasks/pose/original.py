@@ -7,8 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from syncdance.errors import SyncdanceError
-from syncdance.tasks.pose.decoder import LIMBS
-from syncdance.tasks.pose.torch_pose import N_HEAT_MAPS, TorchPose
+from syncdance.tasks.pose.decoder import LIMBS, N_HEAT_MAPS
 from syncdance.tasks.pose.weights import find_hub_weights
 
 REPOSITORY, FILE = "lllyasviel/Annotators", "body_pose_model.pth"
@@ -70,10 +69,10 @@ def _branch_layers(stage: int, branch: str) -> list[tuple[str, int, int]]:
     return [(pattern.format(number) + branch, *shape) for number, shape in enumerate(shapes, 1)]
 
 
-def original_openpose() -> TorchPose:
+def original_openpose() -> OriginalOpenPose:
     network, path = OriginalOpenPose(), find_hub_weights(REPOSITORY, FILE)
     try:
         network.load_state_dict(torch.load(path, "cpu", weights_only=True))
     except (pickle.UnpicklingError, RuntimeError, EOFError) as error:
         raise SyncdanceError(f"{path} is not the OpenPose body model; fetch it again") from error
-    return TorchPose(network, input_area=368 * 656)
+    return network

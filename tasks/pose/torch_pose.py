@@ -1,12 +1,10 @@
-"""Running a pose network that is written in torch."""
+"""Running a pose network that is written in torch on the CPU."""
 
 import numpy as np
 import torch
 from torch import nn
 
-from syncdance.tasks.pose.decoder import N_PARTS
-
-N_HEAT_MAPS = N_PARTS + 1
+from syncdance.tasks.pose.decoder import N_HEAT_MAPS
 
 
 class TorchPose:
@@ -16,15 +14,9 @@ class TorchPose:
 
     def __init__(self, network: nn.Module, input_area: int) -> None:
         self.input_area = input_area
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._network = network.eval().to(self._device)
+        self._network = network.eval()
 
     @torch.inference_mode()
     def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        maps = (
-            self._network(torch.tensor(image, device=self._device)[None])[0]
-            .contiguous()
-            .cpu()
-            .numpy()
-        )
+        maps = self._network(torch.tensor(image)[None])[0].contiguous().numpy()
         return maps[:N_HEAT_MAPS], maps[N_HEAT_MAPS:]

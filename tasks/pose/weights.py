@@ -26,13 +26,16 @@ def find_weights(file: WeightsFile) -> Path:
         if pooch.file_hash(str(given)) != file.sha256:
             raise SyncdanceError(f"{given} has the wrong checksum; replace it with {file.url}")
         return given
-    cache = Workspace.current().machine_folder("weights")
     try:
-        return Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.name, cache))
+        return Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", file.name, weights_cache()))
     except ValueError as error:
         raise _unavailable(file.url, "its checksum is wrong") from error
     except OSError as error:
         raise _unavailable(file.url, type(error).__name__) from error
+
+
+def weights_cache() -> Path:
+    return Workspace.current().machine_folder("weights")
 
 
 def find_hub_weights(repository: str, name: str) -> Path:

@@ -14,7 +14,7 @@ from syncdance.tasks.video.observe import observe_video
 from syncdance.tasks.video.probe import probe
 
 
-@stage("poses", version=1)
+@stage("poses", version=2)
 def detect_poses(out: Artifact, video: InputFile, network: PoseModel) -> None:
     with video.local() as path:
         _write(out, observe_video(probe(path), network))

@@ -1,5 +1,7 @@
 """Camera motion and shot cuts, from the background behind the people."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from scipy.ndimage import rank_filter
@@ -13,54 +15,55 @@ _STILL_PX = 0.06  # a shift below this is noise, and summing it would make a fix
 _THUMBNAIL = (24, 24)
 # A cut changes the picture this much, and this many times more than the frames around it do.
 _MIN_CUT_CHANGE, _CUT_RATIO = 0.12, 3.0
+_NEARBY = 3  # frames
+
+Step = tuple[float, float, float]  # zoom, x and y
 
 
-class CameraWatch:
+class ChangeWatch:
     """Compares each small grey frame [height, width] with the one before."""
 
     def __init__(self) -> None:
-        self._previous: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
-        self._steps: list[tuple[float, float, float]] = []
+        self._previous: np.ndarray | None = None
         self._changes: list[float] = []
 
-    def add(self, grey: np.ndarray, people: np.ndarray) -> None:
-        """`people` [people, 15, 2] are in the pixels of `grey`."""
+    def may_begin_shot(self, grey: np.ndarray) -> bool:
+        """Take the next frame. Without the frames to come, a flash looks like a cut too."""
         thumbnail = cv2.resize(grey, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)
         # Standardised, so that stage lights and flashes are not taken for cuts.
         thumbnail = (thumbnail - thumbnail.mean()) / (thumbnail.std() + 8)
-        step, change = STILL_CAMERA, 0.0
-        if self._previous is not None:
-            last_grey, last_thumbnail, last_people = self._previous
-            step = _step_back(last_grey, grey, np.concatenate([last_people, people]))
-            change = float(np.abs(thumbnail - last_thumbnail).mean())
-        self._steps.append(step)
+        change = 0.0 if self._previous is None else float(abs(thumbnail - self._previous).mean())
+        usual = sorted([0, 0, *self._changes[-_NEARBY:]])[-2]
         self._changes.append(change)
-        self._previous = grey, thumbnail, people
+        self._previous = thumbnail
+        return bool(_stands_out(change, usual))
 
     def sudden_changes(self) -> np.ndarray:
         """Which frames look like the first of a shot [frames]."""
         changes = np.array(self._changes)
         # The second largest change nearby: a flash, which comes and goes, has an equal beside it.
-        usual = rank_filter(changes, -2, size=7, mode="constant")
-        return (changes > _MIN_CUT_CHANGE) & (changes > _CUT_RATIO * usual)
-
-    def path(self, cuts: np.ndarray) -> np.ndarray:
-        """Zoom, x and y [frames, 3] that take each frame to its shot's first."""
-        path = []
-        zoom, x, y = STILL_CAMERA
-        for (step_zoom, step_x, step_y), cut in zip(self._steps, cuts, strict=True):
-            if cut:
-                zoom, x, y = STILL_CAMERA
-            else:
-                zoom, x, y = zoom * step_zoom, x + zoom * step_x, y + zoom * step_y
-            path.append((zoom, x, y))
-        return np.array(path, np.float32)
+        return _stands_out(changes, rank_filter(changes, -2, 2 * _NEARBY + 1, mode="constant"))
 
 
-def _step_back(
-    before: np.ndarray, now: np.ndarray, people: np.ndarray
-) -> tuple[float, float, float]:
-    """The zoom and shift that take the background of `now` to that of `before`."""
+def _stands_out(change: np.ndarray | float, usual: np.ndarray | float) -> np.ndarray:
+    return np.greater(change, np.maximum(_MIN_CUT_CHANGE, _CUT_RATIO * usual))
+
+
+def camera_path(steps: Sequence[Step], cuts: np.ndarray) -> np.ndarray:
+    """Zoom, x and y [frames, 3] that take each frame to its shot's first."""
+    path = []
+    zoom, x, y = STILL_CAMERA
+    for (step_zoom, step_x, step_y), cut in zip(steps, cuts, strict=True):
+        if cut:
+            zoom, x, y = STILL_CAMERA
+        else:
+            zoom, x, y = zoom * step_zoom, x + zoom * step_x, y + zoom * step_y
+        path.append((zoom, x, y))
+    return np.array(path, np.float32)
+
+
+def step_back(before: np.ndarray, now: np.ndarray, people: np.ndarray) -> Step:
+    """What takes the background of `now` to that of `before`, behind `people` [people, 15, 2]."""
     # Weak corners, far apart: the room must outvote captions, whose corners are strongest.
     points = cv2.goodFeaturesToTrack(now, 160, 0.002, 12, mask=_background(now.shape, people))
     if points is None or len(points) < _MIN_POINTS:

@@ -1,5 +1,6 @@
 """Pictures and sound of a media file, placed on the one clock by their timestamps."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -20,19 +21,22 @@ def picture_of(media: Media) -> Picture:
     return media.picture
 
 
-def capped_size(width: int, height: int) -> tuple[int, int]:
+def capped_size(width: int, height: int, max_area: float = math.inf) -> tuple[int, int]:
     """The size within 720p, upright or landscape, in the even numbers that encoders need."""
     scale = min(1, _MAX_SHORT_SIDE / min(width, height), _MAX_LONG_SIDE / max(width, height))
+    scale = min(scale, math.sqrt(max_area / (width * height)))
     return 2 * max(1, round(width * scale / 2)), 2 * max(1, round(height * scale / 2))
 
 
-def read_frames(media: Media, only: Sequence[int] = ()) -> Iterator[np.ndarray]:
+def read_frames(
+    media: Media, only: Sequence[int] = (), max_area: float = math.inf
+) -> Iterator[np.ndarray]:
     """Stream BGR frames [height, width, 3]: all, or `only` those with these rising numbers.
 
     A slower video, or a gap in one, repeats frames.
     """
     picture = picture_of(media)
-    width, height = capped_size(picture.width, picture.height)
+    width, height = capped_size(picture.width, picture.height, max_area)
     stream = _from_start(media, picture.stream, "setpts").filter("fps", fps=FPS, start_time=0)
     if only:
         stream = stream.filter("select", "+".join(f"eq(n,{number})" for number in only))

@@ -1,5 +1,6 @@
 """One streamed pass over a video: its people, its cuts and its camera."""
 
+from collections import deque
 from collections.abc import Iterator
 
 import cv2
@@ -10,15 +11,17 @@ from syncdance import skeleton as joint
 from syncdance.clock import FPS, pictures_shown
 from syncdance.errors import UnusableSource
 from syncdance.tasks.motion.cuts import find_cuts
-from syncdance.tasks.motion.observations import Frames, Observations, Poses
-from syncdance.tasks.pose.choice import network_for
-from syncdance.tasks.pose.network import find_people_in_each, rescale, resized
+from syncdance.tasks.motion.observations import STILL_CAMERA, Frames, Observations, Poses
+from syncdance.tasks.pose.choice import finder_for
+from syncdance.tasks.pose.network import rescale, resized
 from syncdance.tasks.pose.settings import PoseModel
-from syncdance.tasks.video.camera import CameraWatch
+from syncdance.tasks.pose.threads import map_in_order
+from syncdance.tasks.video.camera import ChangeWatch, camera_path, step_back
 from syncdance.tasks.video.decode import capped_size, picture_of, read_frames
 from syncdance.tasks.video.probe import Media, picture_times
 
 _SMALL_SIDE = 320  # the longer side of the frames that camera and colours are read from
+_CAMERA_THREADS = 4
 # Cloth is sampled along these lines: down the trunk, and down the thighs.
 _CLOTH = np.array([
     [(joint.R_SHOULDER, joint.L_HIP), (joint.L_SHOULDER, joint.R_HIP)],
@@ -30,51 +33,60 @@ _ALONG_CLOTH = np.linspace(0.2, 0.75, 5)[:, None]
 def observe_video(media: Media, model: PoseModel) -> Observations:
     picture = picture_of(media)
     displayed = np.array([picture.width, picture.height])
-    to_displayed = displayed / capped_size(picture.width, picture.height)
+    finder = finder_for(media, model)
+    to_displayed = displayed / capped_size(picture.width, picture.height, finder.frame_area)
     small_size = np.maximum(displayed * _SMALL_SIDE // displayed.max(), 16)
     to_small = small_size / displayed
 
-    watch = CameraWatch()
+    watch = ChangeWatch()
+    repeats: list[bool] = []
+    waiting: deque[tuple[np.ndarray, np.ndarray]] = deque()  # small pictures, in colour and grey
+
+    def new_pictures() -> Iterator[tuple[np.ndarray, bool]]:
+        last = None
+        frames = read_frames(media, max_area=finder.frame_area)
+        for frame in progress.track(frames, media.path.name, media.duration_s * FPS):
+            repeats.append(last is not None and cv2.norm(frame, last, cv2.NORM_INF) == 0)
+            if not repeats[-1]:
+                last, small = frame, resized(frame, tuple(small_size))
+                grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+                waiting.append((small, grey))
+                yield frame, watch.may_begin_shot(grey)
+
     people: list[np.ndarray] = []
     colours: list[np.ndarray] = []
-    repeats = []
-    found = find_people_in_each(network_for(media, model), _new_pictures(media, tuple(small_size)))
-    for keypoints, small in progress.track(found, media.path.name, media.duration_s * FPS):
-        repeats.append(keypoints is None)
-        if keypoints is None:
-            people.append(people[-1])
-            colours.append(colours[-1])
-            continue
-        people.append(rescale(keypoints, to_displayed))
-        small_joints = rescale(people[-1], to_small)[..., :2]
-        colours.append(_cloth_colours(small, small_joints))
-        watch.add(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), small_joints)
+
+    def neighbours() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each two grey pictures in a row, with the people of both."""
+        last = None
+        for keypoints in finder.people_in_each(new_pictures()):
+            small, grey = waiting.popleft()
+            people.append(rescale(keypoints, to_displayed))
+            joints = rescale(people[-1], to_small)[..., :2]
+            colours.append(_cloth_colours(small, joints))
+            if last is not None:
+                yield last[0], grey, np.concatenate([last[1], joints])
+            last = grey, joints
+
+    steps = [
+        STILL_CAMERA,
+        *map_in_order(lambda two: step_back(*two), neighbours(), _CAMERA_THREADS),
+    ]
     if not people:
         raise UnusableSource("its video has no frames")
 
     repeat = np.array(repeats)
     shown = np.cumsum(~repeat) - 1
     times_s = _times(media, len(repeat))
-    fresh = [people[index][..., :2] for index in np.flatnonzero(~repeat)]
-    cuts = find_cuts(fresh, times_s[~repeat], watch.sudden_changes())
-    camera = watch.path(cuts) / np.array([1, *to_small], np.float32)
+    cuts = find_cuts([own[..., :2] for own in people], times_s[~repeat], watch.sudden_changes())
+    camera = camera_path(steps, cuts) / np.array([1, *to_small], np.float32)
     frames = Frames(times_s, repeat, cuts[shown] & ~repeat, camera[shown])
-    frame = np.repeat(np.arange(len(people)), [len(keypoints) for keypoints in people])
-    poses = Poses(frame, np.concatenate(people), np.concatenate(colours), np.full(len(frame), -1))
+    frame = np.repeat(np.arange(len(shown)), [len(people[index]) for index in shown])
+    keypoints, cloth = (
+        np.concatenate([own[index] for index in shown]) for own in (people, colours)
+    )
+    poses = Poses(frame, keypoints, cloth, np.full(len(frame), -1))
     return Observations(frames, poses, picture.width, picture.height)
-
-
-def _new_pictures(
-    media: Media, small_size: tuple[int, int]
-) -> Iterator[tuple[np.ndarray | None, np.ndarray]]:
-    """Each frame, or None if it repeats the last, with a small copy."""
-    last: tuple[np.ndarray, np.ndarray] | None = None
-    for frame in read_frames(media):
-        if last is not None and np.array_equal(frame, last[0]):
-            yield None, last[1]
-        else:
-            last = frame, resized(frame, small_size)
-            yield last
 
 
 def _times(media: Media, n_frames: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from syncdance.errors import SyncdanceError
 from syncdance.tasks.pose.decoder import decode_people
 from syncdance.tasks.pose.original import FILE, original_openpose
 from syncdance.tasks.pose.targets import ideal_maps
+from syncdance.tasks.pose.torch_pose import TorchPose
 from tests.fixtures import dance
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -39,7 +40,7 @@ def test_the_network_gives_the_same_maps_from_the_same_file(tmp_path, monkeypatc
     monkeypatch.setenv("SYNCDANCE_WEIGHTS", str(tmp_path))
 
     image = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
-    heat, affinity = original_openpose()(image)
+    heat, affinity = TorchPose(original_openpose(), 48 * 64)(image)
     with torch.no_grad():
         their_affinity, their_heat = oracle(
             torch.from_numpy(image).permute(2, 0, 1)[None] / 256 - 0.5

@@ -57,8 +57,8 @@ def test_the_figure_network_is_small_and_sees_only_our_own_footage(
         "-i", duet_video.path, "-c", "copy", "-map_metadata", -1, theirs := tmp_path / "theirs.mp4"
     )
     monkeypatch.setattr(choice, "_load", lambda model: model or "figures")
-    assert choice.network_for(probe(duet_video.path), "lightweight") == "figures"
-    assert choice.network_for(probe(theirs), "lightweight") == "lightweight"
+    assert choice.finder_for(probe(duet_video.path), "lightweight") == "figures"
+    assert choice.finder_for(probe(theirs), "lightweight") == "lightweight"
 
 
 @pytest.fixture
