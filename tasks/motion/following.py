@@ -35,6 +35,15 @@ class Sightings:
         hips = np.where(np.isnan(hips), self.joints[:, NECK] + self.size[:, None] * (0, 1), hips)
         return np.where(np.isnan(hips), np.nanmean(self.joints, 1), hips)
 
+    def places(self, rows: np.ndarray, frames: np.ndarray) -> np.ndarray:
+        """How many of one person's `rows` come before each of `frames`, however many they are."""
+        return np.searchsorted(rows, np.searchsorted(self.frame, frames))
+
+    def around(self, rows: np.ndarray, first: int, last: int) -> np.ndarray:
+        """Those of one person's `rows` in these frames, and the nearest on each side."""
+        start, stop = self.places(rows, np.array([first, last]))
+        return rows[max(start - 1, 0) : stop + 1]
+
     def rows_by_frame(self) -> list[np.ndarray]:
         starts = np.searchsorted(self.frame, np.arange(1, self.frame[-1] + 1))
         return np.split(np.arange(len(self.frame)), starts)

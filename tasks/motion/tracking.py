@@ -15,13 +15,15 @@ _MIN_JOINTS = 5
 _MIN_FRAMES = FPS // 2
 _MIN_DENSITY = 0.2  # a ghost flickers: it is seen in few of the frames that it spans
 _DOUBLE_DISTANCE = 0.2  # torsos
+_BLOCK_ROWS = 1 << 16  # bounds the working memory for hours of video
 
 
 def track_people(observations: Observations) -> dict[str, np.ndarray]:
     """The columns of the tracks table: a row for each row of the poses."""
     frames, poses = observations.frames, observations.poses
     joints = frames.steady(poses.frame, poses.keypoints[..., :2])
-    size = pose_size(joints)
+    blocks = np.split(joints, range(_BLOCK_ROWS, len(joints), _BLOCK_ROWS))
+    size = np.concatenate([pose_size(block) for block in blocks])
     trackable = (size > 0) & (np.isfinite(joints[..., 0]).sum(-1) >= _MIN_JOINTS)
 
     box_tracks, tracks = np.full((2, len(joints)), -1)
@@ -30,7 +32,8 @@ def track_people(observations: Observations) -> dict[str, np.ndarray]:
         rows = first + np.flatnonzero(trackable[first:last])
         if not len(rows):
             continue
-        seen = Sightings(poses.frame[rows] - start, joints[rows], size[rows], poses.colours[rows])
+        frame = poses.frame[rows].astype(np.intp) - start  # or each search would convert it
+        seen = Sightings(frame, joints[rows], size[rows], poses.colours[rows])
         if _slots_are_identities(seen, poses.slot[rows]):
             found = poses.slot[rows]
         else:
@@ -73,21 +76,22 @@ def _without_ghosts(seen: Sightings, tracks: np.ndarray, min_frames: int) -> np.
     numbers, counts = np.unique(tracks[tracks >= 0], return_counts=True)
     # Frames in which nobody is seen do not count: some files hold only every second one.
     looked_at = np.unique(seen.frame, return_inverse=True)[1]
-    real: list[np.ndarray] = []
+    real: list[tuple[int, int, np.ndarray]] = []  # first row, last row, all rows
     for track in numbers[np.argsort(-counts, kind="stable")]:
         rows = np.flatnonzero(tracks == track)
         steps = np.diff(looked_at[rows])
         if len(rows) < min_frames or (len(steps) and np.mean(steps == 1) < _MIN_DENSITY):
             continue
-        if not any(_doubles(seen, rows, other) for other in real):
+        first, last = rows[[0, -1]].tolist()
+        beside = (other for start, end, other in real if start < last and first < end)
+        if not any(_doubles(seen, rows, other) for other in beside):
             kept[rows] = len(real)
-            real.append(rows)
+            real.append((first, last, rows))
     return kept
 
 
 def _doubles(seen: Sightings, rows: np.ndarray, other: np.ndarray) -> bool:
-    if seen.frame[rows[0]] > seen.frame[other[-1]] or seen.frame[other[0]] > seen.frame[rows[-1]]:
-        return False
+    other = seen.around(other, seen.frame[rows[0]], seen.frame[rows[-1]])
     _, mine, theirs = np.intersect1d(seen.frame[rows], seen.frame[other], True, True)
     distance = pose_distance(seen.joints[rows[mine]], seen.joints[other[theirs]])
     return (distance < _DOUBLE_DISTANCE * seen.size[rows[mine]]).sum() > len(rows) / 2

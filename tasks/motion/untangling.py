@@ -1,6 +1,6 @@
 """Undoing swaps: wherever two tracks meet, would they fit better with their futures exchanged?"""
 
-import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def untangle(seen: Sightings, people: list[np.ndarray]) -> list[np.ndarray]:
     people = list(people)
     for _ in range(2):  # a swap that is undone can uncover another
         n_swaps = 0
-        for first, second in itertools.combinations(range(len(people)), 2):
+        for first, second in _contemporaries(seen, people):
             for start, stop in _meetings(seen, people[first], people[second]):
                 if exchanged := _exchanged(seen, (people[first], people[second]), start, stop):
                     people[first], people[second] = exchanged
@@ -32,12 +32,24 @@ def untangle(seen: Sightings, people: list[np.ndarray]) -> list[np.ndarray]:
     return people
 
 
+def _contemporaries(seen: Sightings, people: list[np.ndarray]) -> Iterator[tuple[int, int]]:
+    """The pairs who may be in view together. An exchange changes ends, so only starts are kept."""
+    starts = seen.frame[[rows[0] for rows in people]]
+    order = np.argsort(starts, kind="stable").tolist()
+    for place, first in enumerate(order, 1):
+        for second in order[place:]:
+            if starts[second] >= seen.frame[people[first][-1]]:
+                break
+            yield first, second
+
+
 def _meetings(seen: Sightings, first: np.ndarray, second: np.ndarray) -> list[tuple[int, int]]:
     """The spans of frames in which two people are close, seen or not."""
     start = max(seen.frame[first[0]], seen.frame[second[0]])
     frames = np.arange(start, min(seen.frame[first[-1]], seen.frame[second[-1]]))
     if not len(frames):
         return []
+    first, second = (seen.around(rows, frames[0], frames[-1]) for rows in (first, second))
     one, other = (
         np.interp(frames, seen.frame[rows], seen.hips[rows, 0]) for rows in (first, second)
     )
@@ -49,7 +61,7 @@ def _exchanged(
     seen: Sightings, pair: tuple[np.ndarray, np.ndarray], start: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     frames = np.arange(start, stop + 1)
-    places = np.stack([np.searchsorted(seen.frame[rows], frames) for rows in pair])
+    places = np.stack([seen.places(rows, frames) for rows in pair])
     inside = (places >= _MIN_ROWS) & (places <= [[len(rows) - _MIN_ROWS] for rows in pair])
     places = places[:, inside.all(0)]
     if not places.size:

@@ -41,8 +41,9 @@ def track_people(out: Artifact, poses: Artifact) -> None:
 def refine_motion(out: Artifact, poses: Artifact, tracks: Artifact) -> None:
     observations = read_observations(poses)
     motion, given_leads = stage_motion(observations, tracks.read()["track"])
-    size = {"width": observations.width, "height": observations.height}
-    out.write(vars(motion), n_frames=len(observations.frames), given_leads=given_leads, **size)
+    n_frames, width, height = len(observations.frames), observations.width, observations.height
+    del observations  # hundreds of megabytes for a long video, and writing is the peak
+    out.write(vars(motion), n_frames=n_frames, given_leads=given_leads, width=width, height=height)
 
 
 @stage("motion", version=1)
