@@ -49,12 +49,12 @@ class LightweightOpenPose:
             # Left to choose, OpenVINO computes in bfloat16 on some processors and not on others.
             "INFERENCE_PRECISION_HINT": "f32",
             "ENABLE_CPU_PINNING": False,  # ffmpeg and our other threads share the cores
-            "CPU_RUNTIME_CACHE_CAPACITY": 2400,  # the kernels of about 65 sizes, or 300 MB
+            "CPU_RUNTIME_CACHE_CAPACITY": 4000,  # the kernels of about 110 sizes, or 500 MB
         }
         self._compiled = core.compile_model(steps.build(), "CPU", options)
         self._first_use = threading.Lock()
         self._thread = threading.local()
-        self.parallel_frames = n_streams + 1
+        self.parallel_frames = n_streams
 
     def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if hasattr(self._thread, "request"):

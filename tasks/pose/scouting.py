@@ -1,4 +1,4 @@
-"""People in every frame, for a third of the network's work.
+"""People in every frame, for about a third of the network's work.
 
 A scout looks at the whole of the last frame of each short run. Then each frame is measured in
 windows round the people on both sides of it in time: the middle frame first, then the middles of
@@ -16,7 +16,14 @@ from syncdance.tasks.pose.decoder import STRIDE, decode_people
 from syncdance.tasks.pose.layouts import to_our_skeleton
 from syncdance.tasks.pose.network import PoseNetwork, find_people, rescale, resized
 from syncdance.tasks.pose.threads import map_in_order
-from syncdance.tasks.pose.windows import CLOSER_LOOK, Person, Window, people_of, windows_for
+from syncdance.tasks.pose.windows import (
+    CLOSER_LOOK,
+    Person,
+    Window,
+    belong_to,
+    people_of,
+    windows_for,
+)
 
 RUN_FRAMES = 32  # only someone in view for fewer, and near nobody else, can be missed
 
@@ -46,13 +53,10 @@ class ScoutingFinder:
 
     def _scouted(self, runs: Iterable[_Run]) -> Iterator[tuple[_Run, list[Person], list[Person]]]:
         """Each run, with the people just before it and those at its end."""
-
-        def scout(run: _Run) -> tuple[_Run, list[Person]]:
-            found = find_people(self.network, run.frames[-1], self.network.input_area)
-            return run, people_of(found, run.last)
-
         before: list[Person] = []
-        for run, after in map_in_order(scout, runs, 1):
+        for run in runs:
+            found = find_people(self.network, run.frames[-1], self.network.input_area)
+            after = people_of(found, run.last)
             yield run, before, after
             before = after
 
@@ -68,15 +72,14 @@ class ScoutingFinder:
             # Someone who is missed in one frame is still looked for in the next.
             return seen + [person for person in expected if not person.is_among(seen)]
 
-        def between(first: int, earlier: list[Person], last: int, later: list[Person]) -> None:
-            if (middle := (first + last) // 2) > first:
-                people = measure(middle, earlier + later, before + after)
-                between(first, earlier, middle, people)
-                between(middle, people, last, later)
-
         # The scout's own joints would differ a little from the others', in a steady false beat.
         at_end = measure(run.last, after, before + after if len(run.frames) > 1 else after)
-        between(run.start - 1, before, run.last, at_end)
+        spans = [(run.start - 1, before, run.last, at_end)]
+        while spans:
+            first, earlier, last, later = spans.pop()
+            if (middle := (first + last) // 2) > first:
+                people = measure(middle, earlier + later, before + after)
+                spans += [(first, earlier, middle, people), (middle, people, last, later)]
         return [found[number] for number in sorted(found)]
 
     def _people_in(self, frame: np.ndarray, windows: list[Window]) -> np.ndarray:
@@ -86,13 +89,10 @@ class ScoutingFinder:
             maps = self.network(pictures[window.size][window.rows, window.columns])
             people, _ = decode_people(*maps, picture_rows=window.size[1] // STRIDE)
             people[..., :2] += (window.columns.start, window.rows.start)
-            people = rescale(people, np.divide(frame.shape[1::-1], window.size))
-            # A window's edge may show a part of someone whom another holds whole.
-            for other in windows:
-                if other is not window:
-                    people = people[~other.owns(people)]
-            found.append(people)
-        return to_our_skeleton(np.concatenate(found))
+            people = to_our_skeleton(rescale(people, np.divide(frame.shape[1::-1], window.size)))
+            # A window may show a part of someone whom another holds whole.
+            found.append(people[belong_to(window, windows, people)] if len(windows) > 1 else people)
+        return np.concatenate(found)
 
 
 def _runs(frames: Iterable[tuple[np.ndarray, bool]]) -> Iterator[_Run]:

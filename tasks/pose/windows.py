@@ -18,10 +18,13 @@ _TORSO_PX, _SMALL_TORSO_PX = 70, 40
 CLOSER_LOOK = 1.13
 # In torsos: room for hands and shoes, and for the travel in each frame since a sighting.
 _MARGIN, _MARGIN_A_FRAME, _MAX_MARGIN = 0.15, 0.04, 0.6
-_ABOVE_NOSE, _UNSEEN_SPREAD = 0.2, 0.3  # torsos, and bones
+_ABOVE_NOSE, _ROUND_WRIST = 0.2, 0.2  # more of it, for hair and for what moves fastest
+_UNSEEN_SPREAD = 0.3  # bones
+_UNLIKE = 1.8  # torsos in this ratio get windows of their own, even where they overlap
 # Few sides, in map cells: OpenVINO spends 10 ms and 4 MB on each size of input that it meets.
 _SIDES = np.array([10, 14, 18, 22, 26, 30, 35, 40, 46, 52, 61, 71, 82, 93])
 _HANGING = {joint.MID_HIP, *joint.LOWER_BODY} - {joint.R_HIP, joint.L_HIP}
+_WRISTS = [joint.R_WRIST, joint.L_WRIST]
 _CALL_PX = 8000  # what one more window costs in fixed work and in rounding up
 
 Box = tuple[float, ...]  # left, top, right and bottom, in the frame's pixels
@@ -45,7 +48,8 @@ class Person:
     def is_among(self, others: list[Self]) -> bool:
         x, y = sum(self.box[::2]) / 2, sum(self.box[1::2]) / 2
         return any(
-            _overlap(other.reach(self.frame), (x, y, x, y)) and other.torso_px > 0.7 * self.torso_px
+            _overlap(other.reach(self.frame), (x, y, x, y))
+            and _alike(other.torso_px, self.torso_px)
             for other in others
         )
 
@@ -58,24 +62,16 @@ class Window:
     size: tuple[int, int]
     rows: slice
     columns: slice
-    box: Box  # what it answers for; no two windows share any
-
-    def owns(self, keypoints: np.ndarray) -> np.ndarray:
-        """Which of `keypoints` [people, joints, 3] have their middle in its box [people]."""
-        middle = mean_of_seen(keypoints[..., :2], 1)
-        return np.all((middle >= self.box[:2]) & (middle <= self.box[2:]), axis=-1)
+    box: Box  # round the people that it is for
+    torso_px: float  # the smallest of them
 
 
 def people_of(keypoints: np.ndarray, frame: int) -> list[Person]:
     """Those of `keypoints` [people, 15, 3] who are more than a scrap."""
     joints = keypoints[np.isfinite(keypoints[..., 0]).sum(-1) >= _MIN_JOINTS, :, :2]
-    torsos = pose_size(joints)
-    if np.isnan(torsos).any():
-        any_bone = np.fmax.reduce(joint.bone_lengths(joints) / HUMAN_BONES, -1)
-        torsos = np.where(np.isnan(torsos), any_bone, torsos)
     return [
         Person(_box(own, torso), float(torso), frame)
-        for own, torso in zip(joints, torsos, strict=True)
+        for own, torso in zip(joints, _torsos(joints), strict=True)
         if torso > 0
     ]
 
@@ -88,13 +84,43 @@ def windows_for(
     The `scouted` set the scale, so that it seldom changes.
     """
     if not expected:
-        return [_window((0, 0, *size), size, input_size(*size, area))]
+        return [_window(((0, 0, *size), math.nan), size, input_size(*size, area))]
     reaches = [(person.reach(frame), person.torso_px) for person in expected]
     windows = []
     for box, torso in _grouped(reaches, size, area):
-        torso = min((one.torso_px for one in scouted if _overlap(one.box, box)), default=torso)
-        windows.append(_window(box, size, _size_for(torso, size, area)))
+        alike = (one for one in scouted if _overlap(one.box, box) and _alike(one.torso_px, torso))
+        steady_torso = min((one.torso_px for one in alike), default=torso)
+        windows.append(_window((box, torso), size, _size_for(steady_torso, size, area)))
     return windows
+
+
+def belong_to(window: Window, windows: list[Window], keypoints: np.ndarray) -> np.ndarray:
+    """Which of the `keypoints` [people, 15, 3] found in `window` no other of `windows` is for."""
+    middles, torsos = mean_of_seen(keypoints[..., :2], 1).tolist(), _torsos(keypoints)
+
+    def owner(x: float, y: float, torso: float) -> Window:
+        around = (one for one in windows if _overlap(one.box, (x, y, x, y)))
+        return min(around, key=lambda one: _ratio(one.torso_px, torso), default=window)
+
+    owners = (owner(x, y, torso) for (x, y), torso in zip(middles, torsos, strict=True))
+    return np.array([one is window for one in owners], bool)
+
+
+def _torsos(joints: np.ndarray) -> np.ndarray:
+    """`pose_size` [people], or for a close-up what its short bones suggest."""
+    torsos = pose_size(joints)
+    if np.isfinite(torsos).all():
+        return torsos
+    any_bone = np.fmax.reduce(joint.bone_lengths(joints) / HUMAN_BONES, -1)
+    return np.where(np.isnan(torsos), any_bone, torsos)
+
+
+def _ratio(torso: float, other: float) -> float:
+    return max(torso, other) / max(min(torso, other), 1)
+
+
+def _alike(torso: float, other: float) -> bool:
+    return _ratio(torso, other) < _UNLIKE
 
 
 def _grouped(groups: list[_Group], frame_size: tuple[int, int], area: int) -> list[_Group]:
@@ -110,7 +136,8 @@ def _grouped(groups: list[_Group], frame_size: tuple[int, int], area: int) -> li
         for index, other in enumerate(apart):
             box = (*map(min, group[0][:2], other[0][:2]), *map(max, group[0][2:], other[0][2:]))
             both = box, min(group[1], other[1])
-            if _overlap(group[0], other[0]) or work(both) < work(group) + work(other):
+            tangled = _overlap(group[0], other[0]) and _alike(group[1], other[1])
+            if tangled or work(both) < work(group) + work(other):
                 groups.append(both)
                 del apart[index]
                 break
@@ -133,28 +160,34 @@ def _size_for(torso_px: float, frame_size: tuple[int, int], area: int) -> tuple[
 
 
 def _box(joints: np.ndarray, torso: float) -> Box:
-    """Round `joints` [15, 2], and round where the unseen ones are likely to be."""
+    """Round `joints` [15, 2], and round where their unseen neighbours are likely to be."""
     low, high = joints.copy(), joints.copy()
     if np.isnan(joints).any():
         bones = ((joint.NECK, joint.MID_HIP), *joint.BONES[1:])
         for (parent, child), length in zip(bones, HUMAN_BONES * torso, strict=True):
-            if np.isnan(joints[child, 0]):
+            if np.isnan(joints[child, 0]) and np.isfinite(joints[parent, 0]):
                 drop, spread = (length, 0) if child in _HANGING else (0, length * _UNSEEN_SPREAD)
-                low[child] = low[parent] - spread
+                # A hand may be unseen because it was raised out of its window.
+                lift = length if child in _WRISTS else spread
+                low[child] = low[parent] - (spread, lift)
                 high[child] = high[parent] + (spread, spread + drop)
     low[joint.NOSE, 1] -= _ABOVE_NOSE * torso
+    low[_WRISTS] -= _ROUND_WRIST * torso
+    high[_WRISTS] += _ROUND_WRIST * torso
     return (*np.fmin.reduce(low).tolist(), *np.fmax.reduce(high).tolist())
 
 
-def _window(box: Box, frame_size: tuple[int, int], size: tuple[int, int]) -> Window:
+def _window(group: _Group, frame_size: tuple[int, int], size: tuple[int, int]) -> Window:
     spans = []
     for axis in (1, 0):
         n_cells = size[axis] // STRIDE
-        low, high = (min(max(edge / frame_size[axis], 0), 1) * n_cells for edge in box[axis::2])
+        low, high = (
+            min(max(edge / frame_size[axis], 0), 1) * n_cells for edge in group[0][axis::2]
+        )
         side = int(_SIDES[high - low - 1 <= _SIDES].min(initial=n_cells))
         start = min(max(round((low + high - side) / 2), 0), n_cells - side)
         spans.append(slice(start * STRIDE, (start + side) * STRIDE))
-    return Window(size, spans[0], spans[1], box)
+    return Window(size, spans[0], spans[1], *group)
 
 
 def _overlap(box: Box, other: Box) -> bool:
