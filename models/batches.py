@@ -2,21 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from syncdance.models.posture import moved, partner_is_left
-from syncdance.models.recordings import Clip, Music, Recording
+from syncdance.models.posture import partner_is_left
+from syncdance.models.recordings import Music, Recording
 from syncdance.skeleton import MIRROR, N_JOINTS, mirrored
 
 _FILLED_WEIGHT = 0.2  # a filled joint is a guess, yet better than none
-
-# `pair`: the partner stands about the lead, mirrored to their right. `apart`: each dancer stands
-# about their own spot.
-Staging = Literal["pair", "apart"]
 
 
 @dataclass(frozen=True)
@@ -67,33 +63,34 @@ class Batch(Rows):
     music: MusicBatch
     poses: Tensor  # [batch, 1 + frames, 2 dancers, 30]: a start pose, then the targets
     weights: Tensor  # likewise; 0 past a clip's end and for a solo's partner
+    is_mirrored: Tensor  # [batch]: to put the partner on the right, or at random in a solo
 
 
 class Sampler:
     """Draws crops so that every second of every recording is equally likely."""
 
     def __init__(
-        self,
-        recordings: Sequence[Recording],
-        crop_frames: int,
-        chorus_limit: int = 0,
-        staging: Staging = "pair",
+        self, recordings: Sequence[Recording], crop_frames: int, chorus_limit: int = 0
     ) -> None:
         self._clips = [(one.music, clip) for one in recordings for clip in one.clips]
         shares = np.array([len(clip) * clip.weight for _, clip in self._clips])
         self._shares = shares / shares.sum()
         self.n_frames = min(crop_frames, max(len(clip) for _, clip in self._clips) - 1)
-        self._chorus_limit, self._staging = chorus_limit, staging
+        self._chorus_limit = chorus_limit
 
     def draw(self, size: int, random: np.random.Generator) -> Batch:
         crops = []
         poses = np.zeros((size, self.n_frames + 1, 2, N_JOINTS, 2), np.float32)
-        weights = np.zeros_like(poses)
+        weights, is_mirrored = np.zeros_like(poses), np.zeros(size, bool)
         for row, index in enumerate(random.choice(len(self._clips), size, p=self._shares)):
             music, clip = self._clips[index]
             first = int(random.integers(max(1, len(clip) - self.n_frames)))
             crops.append((music, clip.start + first + 1))
-            danced, observed = self._crop(clip, first, random)
+            frames = slice(first, first + self.n_frames + 1)
+            danced, observed = clip.poses[frames], clip.observed[frames]
+            is_mirrored[row] = partner_is_left(danced) if clip.is_duet else random.random() < 0.5
+            if is_mirrored[row]:
+                danced, observed = mirrored(danced), observed[..., MIRROR]
             n_frames, n_dancers = danced.shape[:2]
             poses[row, :n_frames], poses[row, n_frames:] = danced, danced[-1]
             weights[row, :n_frames, :n_dancers] = np.where(observed, 1, _FILLED_WEIGHT)[..., None]
@@ -101,15 +98,5 @@ class Sampler:
             MusicBatch.of(crops, self.n_frames, self._chorus_limit),
             torch.from_numpy(poses).flatten(-2),
             torch.from_numpy(weights).flatten(-2),
+            torch.from_numpy(is_mirrored),
         )
-
-    def _crop(
-        self, clip: Clip, first: int, random: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        frames = slice(first, first + self.n_frames + 1)
-        poses, observed = clip.poses[frames], clip.observed[frames]
-        if self._staging == "apart":
-            return moved(poses, -clip.spots[frames] * np.arange(poses.shape[1])), observed
-        if partner_is_left(poses) if clip.is_duet else random.random() < 0.5:
-            return mirrored(poses), observed[..., MIRROR]
-        return poses, observed

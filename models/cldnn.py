@@ -48,7 +48,7 @@ class Memory:
 
 class Cldnn(Autoregressive):
     presets: ClassVar = {
-        "default": (CldnnConfig(), Recipe(2000, 12, 120, 4e-3)),
+        "default": (CldnnConfig(), Recipe(1500, 12, 120, 4e-3)),
         "paper": (
             CldnnConfig(1, 33, (16, 32, 64, 65), layers=3, hidden=500, lively=False),
             Recipe(

@@ -14,7 +14,7 @@ from syncdance.models.posture import POSE_SIZE
 
 class DuetGru(Duet):
     presets: ClassVar = {
-        "default": (DuetConfig(), Recipe(2000, 12, 120, 5e-3)),
+        "default": (DuetConfig(), Recipe(1500, 12, 120, 5e-3)),
         "paper": (PAPER, PAPER_RECIPE),
     }
 

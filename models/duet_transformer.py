@@ -30,7 +30,7 @@ _PAPER = replace(
 
 class DuetTransformer(Duet):
     presets: ClassVar = {
-        "default": (TransformerConfig(), Recipe(2000, 12, 120, 3e-3)),
+        "default": (TransformerConfig(), Recipe(1500, 12, 120, 3e-3)),
         "paper": (_PAPER, PAPER_RECIPE),
     }
 

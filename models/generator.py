@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from syncdance.errors import require
-from syncdance.models.batches import Batch, MusicBatch, Sampler, Staging
+from syncdance.models.batches import Batch, MusicBatch, Rows, Sampler
 from syncdance.models.normalisation import PoseScale
 from syncdance.models.posture import blank
 from syncdance.models.recordings import Hearing, Music, Recording
@@ -49,7 +49,6 @@ class Generator(nn.Module, ABC):
 
     presets: ClassVar[dict[Preset, tuple[Any, Recipe]]]
     hearing: ClassVar[Hearing] = "features"
-    staging: ClassVar[Staging] = "pair"
     can_edit: ClassVar[bool] = False  # whether it can arrive at a pose, and not only leave one
     max_dancers: int
     pose_scale: PoseScale
@@ -79,7 +78,7 @@ class Generator(nn.Module, ABC):
         return []
 
     def sampler(self, recordings: Sequence[Recording], crop_frames: int) -> Sampler:
-        return Sampler(recordings, crop_frames, self.chorus_limit, self.staging)
+        return Sampler(recordings, crop_frames, self.chorus_limit)
 
     @abstractmethod
     def check(self, recordings: Sequence[Recording]) -> None:
@@ -118,9 +117,12 @@ class Generator(nn.Module, ABC):
 
 
 @dataclass(frozen=True)
-class Feeding(Batch):
-    """A normalised batch for a generator that makes each pose from the one before."""
+class Feeding(Rows):
+    """A normalised `Batch` for a generator that makes each pose from the one before."""
 
+    music: MusicBatch
+    poses: Tensor
+    weights: Tensor
     forced: Tensor  # [batch, frames, dancers]: fed the true pose, not their own
 
 

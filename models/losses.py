@@ -7,7 +7,7 @@ The terms of `lively_loss` make it pay for that, without asking for any one move
 import torch
 from torch import Tensor
 
-from syncdance.models.batches import Batch
+from syncdance.models.generator import Feeding
 from syncdance.models.normalisation import PoseScale
 from syncdance.models.recordings import BEAT_PHASE
 from syncdance.skeleton import CHILDREN, MID_HIP, N_JOINTS, PARENTS
@@ -16,26 +16,25 @@ _LAGS = (1, 4, 12, 36)  # frames
 _MOMENT_STRIDE = 3  # frames between the poses of a moment, and between moments
 _COVERAGE = 2  # how much more a real moment left out costs than an unreal one put in
 _LIVELY_FROM, _LIVELY_RAMP = 0.35, 0.2  # shares of the budget
-W = dict(fid=10, vel=12, pace=2, pulse=3, like=10, bone=4)
 
 
 def weighted_mean(errors: Tensor, weights: Tensor) -> Tensor:
     return (errors * weights).sum() / weights.sum().clamp(min=1e-6)
 
 
-def squared_error(made: Tensor, batch: Batch) -> Tensor:
+def squared_error(made: Tensor, batch: Feeding) -> Tensor:
     """The papers' loss, summed over the outputs of `made` [batch, frames, outputs, dancers, 30]."""
     return weighted_mean((made - batch.poses[:, 1:, None]).square().sum(2), batch.weights[:, 1:])
 
 
-def lively_loss(made: Tensor, batch: Batch, scale: PoseScale, progress: float) -> Tensor:
+def lively_loss(made: Tensor, batch: Feeding, scale: PoseScale, progress: float) -> Tensor:
     """Ours, for `made` [batch, frames, outputs, dancers, 30]."""
     # In torsos, where a hand's wide travel counts for more than a hip's wobble.
     made, true = scale.restored(made), scale.restored(batch.poses[:, 1:])
     poses, weights = made[:, :, -1], batch.weights[:, 1:]
     moving = torch.minimum(weights[:, 1:], weights[:, :-1])
-    fidelity = W["fid"] * weighted_mean((made - true[:, :, None]).abs().mean(2), weights)
-    fidelity += W["vel"] * weighted_mean((poses - true).diff(dim=1).abs(), moving)
+    fidelity = 3 * weighted_mean((made - true[:, :, None]).abs().mean(2), weights)
+    fidelity += 4 * weighted_mean((poses - true).diff(dim=1).abs(), moving)
     # First comes whatever the music does decide: any one lively loop would satisfy the rest.
     share = min(1, (progress - _LIVELY_FROM) / _LIVELY_RAMP)
     if share <= 0:
@@ -45,10 +44,10 @@ def lively_loss(made: Tensor, batch: Batch, scale: PoseScale, progress: float) -
     frames = slice(true.shape[1] // 6, true.shape[1])
     late = poses[:, frames], true[:, frames], weights[:, frames]
     return fidelity + share * (
-        W["pace"] * pace_loss(*late)
-        + W["pulse"] * pulse_loss(*late, batch.music.rhythm[:, frames, BEAT_PHASE])
-        + W["like"] * likeness_loss(*late)
-        + W["bone"] * bone_loss(*late)
+        2 * pace_loss(*late)
+        + 3 * pulse_loss(*late, batch.music.rhythm[:, frames, BEAT_PHASE])
+        + 10 * likeness_loss(*late)
+        + 4 * bone_loss(*late)
     )
 
 

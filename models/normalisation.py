@@ -48,8 +48,7 @@ class PoseScale(nn.Module):
 
     def mirrored(self, poses: Tensor) -> Tensor:
         """Normalised `poses` as a mirror shows them."""
-        joints = self.restored(poses).unflatten(-1, (-1, 2))
-        return self((joints[..., MIRROR, :] * joints.new_tensor([-1, 1])).flatten(-2))
+        return self(mirror_image(self.restored(poses)))
 
     def opening(self, seed: int) -> Tensor:
         return self.start_poses[np.random.default_rng(seed).integers(N_START_POSES)]
@@ -73,6 +72,12 @@ class MusicScale(nn.Module):
     def forward(self, music: MusicBatch) -> MusicBatch:
         features = (music.features - self.mean) / self.spread
         return replace(music, features=features.clamp_(-_MAX_DEVIATIONS, _MAX_DEVIATIONS))
+
+
+def mirror_image(values: Tensor, sign: int = -1) -> Tensor:
+    """Of poses [..., 30] or, with a `sign` of 1, of their weights."""
+    joints = values.unflatten(-1, (-1, 2))[..., MIRROR, :]
+    return (joints * joints.new_tensor([sign, 1])).flatten(-2)
 
 
 def disguised(music: MusicBatch, dropout: float, noise: float) -> MusicBatch:

@@ -43,7 +43,7 @@ class Footing:
 
     def place(self, poses: np.ndarray) -> np.ndarray:
         """Stand `poses` [frames, 15, 2] here, as joints."""
-        across = spot(poses)
+        across = _slow(poses[:, MID_HIP, 0])
         return self.shifted(across, 0, 1).restore(moved(poses, -across))
 
 
@@ -72,11 +72,6 @@ def decode(poses: np.ndarray) -> np.ndarray:
     joints = poses + root[..., None, :]
     joints[..., MID_HIP, :] = root
     return joints
-
-
-def spot(poses: np.ndarray) -> np.ndarray:
-    """Where `poses` [frames, ..., 15, 2] stand across, without their sway: [frames, ...]."""
-    return _slow(poses[..., MID_HIP, 0])
 
 
 def moved(poses: np.ndarray, across: np.ndarray | float) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import numpy as np
 
 from syncdance.clock import FPS
-from syncdance.models.posture import spot
 from syncdance.music_layout import CHROMA
+from syncdance.skeleton import MID_HIP
 
 _COUNTS = (1, 2, 4)  # beats to a cycle
 N_RHYTHM = 2 * len(_COUNTS) + 1
@@ -86,10 +86,10 @@ class Clip:
     def frames(self) -> slice:
         return slice(self.start, self.start + len(self))
 
-    @cached_property
-    def spots(self) -> np.ndarray:
-        """Where each dancer slowly stands [frames, dancers], across from the lead's spot."""
-        return spot(self.poses)
+    @property
+    def spacing(self) -> float:
+        """How far a duet's dancers stand apart."""
+        return float(abs(np.diff(self.poses[:, :, MID_HIP, 0]).mean()))
 
 
 @dataclass(frozen=True)

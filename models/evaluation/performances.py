@@ -63,7 +63,7 @@ def of_baselines(test: Sequence[Recording], training: Sequence[Recording]) -> Su
     """What scores well on some metric without dancing to the music at all."""
     clips = [clip for recording in training for clip in recording.clips]
     shares = np.array([len(clip) * clip.weight for clip in clips])
-    spacings = [abs(clip.spots[:, 1].mean()) for clip in clips if clip.is_duet]
+    spacings = [clip.spacing for clip in clips if clip.is_duet]
     random, real = np.random.default_rng(0), of_real_dancers(test)
 
     def replayed(n_frames: int) -> np.ndarray:

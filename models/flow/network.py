@@ -1,8 +1,6 @@
 """The denoiser: a transformer over one dancer's time, which also attends to their lead's."""
 
-import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +8,7 @@ from torch.nn import functional as F
 
 from syncdance.clock import FPS
 from syncdance.models.batches import MusicBatch, Rows
+from syncdance.models.flow.smoothing import joined, smoothed
 from syncdance.models.layers import precisely, rotated, turns
 from syncdance.models.posture import POSE_SIZE
 from syncdance.models.recordings import N_RHYTHM
@@ -18,10 +17,8 @@ from syncdance.music_layout import N_FEATURES, ONSET
 TOKEN_FRAMES = 6
 HISTORY = FPS  # frames of the lead before a window: the longest delay of a canon
 _KNOTS = TOKEN_FRAMES // 2  # in a token: a pose for every two frames
-_ORDER = 5
 _N_RELATIONS = HISTORY + 2  # following at each delay from none up, and mirroring
 _HEAD_WIDTH, _MUSIC_WIDTH, _N_OCTAVES = 32, 16, 6
-_LOWEST_HZ, _HIGHEST_HZ, _NEGLIGIBLE = 3.0, 7.0, 5e-4  # of the strongest motion's power
 _LOOSENESS = 0.5  # how far a partner strays from what they follow, in spreads
 
 
@@ -57,7 +54,7 @@ class Denoiser(nn.Module):
     def __init__(self, config: FlowConfig) -> None:
         super().__init__()
         width, token = config.width, _KNOTS * POSE_SIZE
-        self.register_buffer("cutoff_hz", torch.tensor(_HIGHEST_HZ))
+        self.register_buffer("cutoff_hz", torch.tensor(FPS / 4))
         self.sound = nn.Linear(N_FEATURES, _MUSIC_WIDTH)
         self.embedding = nn.Linear(2 * token + _KNOTS * (N_RHYTHM + 1) + _MUSIC_WIDTH, width)
         self.level = nn.Sequential(nn.Linear(2 * _N_OCTAVES + 1, 64), nn.SiLU())
@@ -68,14 +65,6 @@ class Denoiser(nn.Module):
         for layer in (self.head, self.skip):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
-
-    def fit(self, poses: Tensor) -> None:
-        """Take the cutoff from real `poses` [crops, 30 frames, 30]."""
-        centred = (poses - poses.mean(1, keepdim=True)).mT * torch.blackman_window(FPS)
-        power = torch.fft.rfft(centred, 10 * FPS).abs().square().mean((0, 1))
-        self.cutoff_hz = ((power > _NEGLIGIBLE * power.max()).sum() / 10).clamp(
-            _LOWEST_HZ, _HIGHEST_HZ
-        )
 
     def forward(self, noisy: Tensor, signal: Tensor, cues: Cues) -> Tensor:
         """The clean poses [batch, frames, 30] in `noisy`, which is the share `signal` [batch] of
@@ -103,8 +92,8 @@ class Denoiser(nn.Module):
         made = made + precisely(self.skip, states).flatten(1)[..., None] * knots
         with torch.autocast(states.device.type, enabled=False):
             followed = self.following(states.index_select(0, partners), fits, cues[partners])
-        made = made.repeat_interleave(2, 1).index_add(0, partners, followed)
-        return _smoothed(made, float(self.cutoff_hz))
+            made = made.repeat_interleave(2, 1).index_add(0, partners, followed)
+            return joined(smoothed(made, float(self.cutoff_hz)), cues.given, cues.known)
 
 
 class _Block(nn.Module):
@@ -196,18 +185,3 @@ def _halved(frames: Tensor) -> Tensor:
 
 def _as_tokens(knots: Tensor) -> Tensor:
     return knots.unflatten(1, (-1, _KNOTS)).flatten(2)
-
-
-def _smoothed(frames: Tensor, cutoff_hz: float) -> Tensor:
-    """[batch, frames, 30] without what is faster than `cutoff_hz`."""
-    with torch.autocast(frames.device.type, enabled=False):
-        return _low_pass(frames.shape[1], cutoff_hz).to(frames) @ frames
-
-
-@lru_cache(8)
-@torch.inference_mode(False)
-def _low_pass(n_frames: int, cutoff_hz: float) -> Tensor:
-    """A Whittaker smoother [frames, frames], which needs no frames beyond the window's ends."""
-    identity = torch.eye(n_frames, dtype=torch.float64)
-    roughness = identity.diff(n=_ORDER, dim=0) / (2 * math.sin(math.pi * cutoff_hz / FPS)) ** _ORDER
-    return (identity + roughness.T @ roughness).inverse().float()

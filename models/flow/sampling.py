@@ -15,7 +15,7 @@ from syncdance.models.generator import Take
 from syncdance.models.normalisation import MusicScale, PoseScale
 from syncdance.models.recordings import Music
 
-S = dict(nsteps=10, temp=1.0, first=-3.2, last=1.7, order=0.5)
+S = dict(nsteps=12, temp=1.0, first=-4.0, last=0.8, order=0.5)
 
 
 @dataclass

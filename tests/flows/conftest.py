@@ -8,6 +8,10 @@ from tests import fixtures
 SONGS = [("train", "pop")] * 2 + [("validation", "pop")] * 2 + [("test", "pop"), ("test", "rock")]
 
 
+def take(number):
+    return fixtures.dance(2, "VC", seed=number, tempo=(104, 136, 108, 130)[number % 4])
+
+
 class Studio:
     """A list of keypoint sources that can grow."""
 
@@ -15,7 +19,7 @@ class Studio:
         self.folder, self.list = folder, folder / "sources.csv"
 
     def add(self, number, split, genre="pop"):
-        joints = fixtures.dance(2, "VC", seed=number)
+        joints = take(number)
         fixtures.keypoints_source(self.folder / f"take{number}.npz", joints, seed=number)
         with self.list.open("a") as rows:
             print(f"take{number}.npz,{split},{genre}", file=rows)

@@ -11,9 +11,11 @@ import soundfile
 import syncdance
 from syncdance import SyncdanceError
 from syncdance.models.training import trainer
+from syncdance.models.training.learner import Learner
 from syncdance.storage.models import StoredModel
 from syncdance.tasks.commands import train
-from tests import fixtures
+from tests.flows.conftest import take
+from tests.models.material import explode_at
 
 QUICK = {"steps": 4, "batch_size": 2}
 
@@ -29,7 +31,7 @@ def every_step_saved(monkeypatch):
 @pytest.mark.usefixtures("every_step_saved")
 def test_a_stopped_training_resumes_to_the_same_weights(studio, workspace, monkeypatch):
     syncdance.train("moves", **QUICK)
-    learn, taken = trainer._Run._learn, []
+    learn, taken = Learner.learn, []
 
     def stopping(run, *arguments):
         taken.append(run)
@@ -37,7 +39,7 @@ def test_a_stopped_training_resumes_to_the_same_weights(studio, workspace, monke
             raise OSError("the disk is full")
         return learn(run, *arguments)
 
-    monkeypatch.setattr(trainer._Run, "_learn", stopping)
+    monkeypatch.setattr(Learner, "learn", stopping)
     with pytest.raises(OSError, match="full"):
         syncdance.train("moves", **QUICK)
     syncdance.train("moves", **QUICK)
@@ -47,10 +49,11 @@ def test_a_stopped_training_resumes_to_the_same_weights(studio, workspace, monke
 
 
 @pytest.mark.usefixtures("every_step_saved")
-def test_a_diverged_model_is_kept_is_not_used_and_can_be_trained_on(studio, server):
+def test_a_diverged_model_is_kept_is_not_used_and_can_be_trained_on(studio, server, monkeypatch):
     syncdance.train("moves", model="cldnn", **QUICK)
+    explode_at(monkeypatch, 3)
     with pytest.raises(SyncdanceError, match="moves@2 has its last good checkpoint"):
-        syncdance.train("moves", steps=50, batch_size=2, learning_rate=1e4)
+        syncdance.train("moves", steps=50, batch_size=2)
     assert "Diverged at step" in server.artifact("model-moves")
     assert syncdance.show("moves")["model"]["model"] == "moves@1"
 
@@ -99,10 +102,10 @@ def test_two_processes_train_what_one_does(studio, workspace, kind):
 
 def test_a_folder_of_dances_is_scored_beside_a_model(studio, server, tmp_path):
     syncdance.train("moves", **QUICK)
-    np.savez(tmp_path / "Take4.npz", keypoints=fixtures.dance(2, "VC", seed=4) / 2, fps=30)
+    np.savez(tmp_path / "Take4.npz", keypoints=take(4) / 2, fps=30)
     with pytest.raises(SyncdanceError, match=r"lacks take5\.npz"):
         syncdance.evaluate(tmp_path, dataset="moves")
-    np.savez(tmp_path / "take5.npz", keypoints=fixtures.dance(2, "VC", seed=5), fps=30)
+    np.savez(tmp_path / "take5.npz", keypoints=take(5), fps=30)
 
     model, folder = syncdance.evaluate(["moves", tmp_path])["models"].values()
     assert folder["scores"]["GDG partner"]["Distance to real"] < 0.02

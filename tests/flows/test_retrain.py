@@ -10,7 +10,7 @@ from syncdance.storage.champions import Champions
 from tests import fixtures
 from tests.servers import eventually, serving
 
-GOOD, POOR = {"model": "flow", "steps": 100, "batch_size": 8}, {"model": "cldnn", "steps": 1}
+GOOD, POOR = {"model": "duet-gru", "steps": 80, "batch_size": 4}, {"model": "cldnn", "steps": 1}
 
 
 def test_a_schedule_finds_no_change_then_promotes_a_better_model_then_refuses_a_worse(
@@ -19,6 +19,11 @@ def test_a_schedule_finds_no_change_then_promotes_a_better_model_then_refuses_a_
     syncdance.train("moves", **POOR)
     monkeypatch.delenv("PREFECT_API_URL")
     with serving(workspace.url, tmp_path) as service:
+
+        def said(start):
+            logs = service.post("logs/filter", sort="TIMESTAMP_DESC")
+            print([log["message"] for log in logs[:30] if "moves@" in log["message"]])
+            return " ".join(log["message"] for log in logs if log["message"].startswith(start))
 
         def fired(outcome, **options):
             def states():
@@ -29,13 +34,7 @@ def test_a_schedule_finds_no_change_then_promotes_a_better_model_then_refuses_a_
             syncdance.schedule("moves", off=True)
             eventually(lambda: not states() & {"SCHEDULED", "PENDING", "RUNNING"})
             assert "FAILED" not in states()
-            eventually(
-                lambda: any(
-                    outcome in log["message"]
-                    for log in service.post("logs/filter", sort="TIMESTAMP_DESC")
-                ),
-                20,
-            )
+            assert outcome in eventually(lambda: said(outcome.partition(":")[0]), 20)
             return [one["model"] for one in syncdance.list()["models"] if one["champion"]]
 
         assert fired("Unchanged: nothing is new") == ["moves@1"]
@@ -105,7 +104,6 @@ def test_clean_deletes_only_when_told_and_only_what_no_build_needs(
     gone = {str(path.relative_to(workspace.url)) for path in before if not path.exists()}
     assert {Path(place).parent.name for place in gone - set(strays)} == {"videos"}
 
-    n_downloads = site.hits["duet.mp4"]
     assert syncdance.build(site.url("duet.mp4"), name="web")["dataset"] == "web@1"
-    assert site.hits["duet.mp4"] == n_downloads
+    assert not workspace.files_in("downloads/videos")
     assert syncdance.build(site.url("duet.mp4"), name="web", min_clip_s=5, pause_s=0)["minutes"] > 0

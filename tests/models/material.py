@@ -1,5 +1,6 @@
 """Demo dances with their exact beats, chords and chorus for music, and models for them."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from syncdance.models import posture
 from syncdance.models.recordings import Clip, Music, Recording
 from syncdance.models.registry import GENERATORS
 from syncdance.models.settings import TrainSettings
+from syncdance.models.training.optimiser import Optimiser
 from syncdance.models.training.trainer import train
 from syncdance.music_layout import CHROMA, N_FEATURES
 from syncdance.tasks.demo.choreography import choreograph
@@ -51,6 +53,16 @@ def untrained(kind, recordings, preset="default", **changes):
     model = GENERATORS[kind](replace(GENERATORS[kind].presets[preset][0], **changes))
     model.fit(for_kind(kind, recordings), np.random.default_rng(0))
     return model.eval()
+
+
+def explode_at(monkeypatch, n_steps):
+    """The optimiser's step after so many, and only that one, throws the weights far off."""
+    step, count = Optimiser.step, itertools.count()
+
+    def wild(optimiser, progress):
+        step(optimiser, -1e6 if next(count) == n_steps else progress)
+
+    monkeypatch.setattr(Optimiser, "step", wild)
 
 
 def trained(kind, recordings, **settings):

@@ -94,7 +94,7 @@ def test_the_paper_preset_is_the_baselines_network_loss_and_gradients(progress):
     heard = MusicBatch(
         torch.cat([music, music[:, at]], 1), torch.zeros(1, 75, 7), at[None], at[None] > 0
     )
-    lesson = model.lesson(Batch(heard, poses, torch.ones_like(poses)), progress)
+    lesson = model.lesson(Batch(heard, poses, torch.ones_like(poses), at[:1] < 0), progress)
     is_chorus = torch.isin(torch.arange(70), at)[None]
     # The baseline sums over the two dancers, where we average.
     losses = {

@@ -11,6 +11,7 @@ from syncdance.models import posture
 from syncdance.models.evaluation import metrics
 from syncdance.models.flow import windows
 from syncdance.models.flow.hook import chorus_returns
+from syncdance.models.flow.smoothing import joined
 from syncdance.skeleton import LOWER_BODY, MID_HIP, UPPER_BODY, mirrored
 from syncdance.tasks.dancing.editing import edited
 from syncdance.tasks.dancing.formation import MIN_GAP, in_formation
@@ -63,7 +64,8 @@ def test_windows_that_disagree_join_smoothly_and_keep_what_is_known(n_frames, st
 
     def make(starts, given):
         made.extend(starts.tolist())
-        return (starts / 120 % 2)[:, None, None].expand_as(given).contiguous()
+        level = (starts / 120 % 2)[:, None, None].expand_as(given)
+        return joined(level, given.nan_to_num(), given.isfinite())
 
     filled = windows.fill(poses, make)
     assert filled.isfinite().all()

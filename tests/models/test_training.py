@@ -15,7 +15,7 @@ from syncdance.models.settings import TrainSettings
 from syncdance.models.training import trainer
 from syncdance.models.training.checkpoint import Checkpoint
 from syncdance.models.training.trainer import Watcher, train
-from tests.models.material import for_kind, trained
+from tests.models.material import explode_at, for_kind, trained
 
 KINDS = list(registry.GENERATORS)
 
@@ -91,13 +91,14 @@ def test_a_budget_in_minutes_paces_the_schedule(recordings, monkeypatch):
     assert [step.progress for step in result.steps] == [0.25, 0.5, 0.75, 1]
 
 
-def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(recordings):
-    settings, checkpoints = TrainSettings("flow", steps=50, batch_size=2, learning_rate=1e4), []
+def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(recordings, monkeypatch):
+    explode_at(monkeypatch, 3)
+    settings, checkpoints = TrainSettings("flow", steps=50, batch_size=2), []
     result = train(recordings, [], settings, keeping(checkpoints))
-    assert result.kept_step < result.diverged_at < 50
-    assert all(weights.isfinite().all() for weights in result.model.state_dict().values())
-    with pytest.raises(SyncdanceError, match="diverged at step"):
-        train(recordings, [], settings)
+    assert (result.kept_step, result.diverged_at) == (3, 5)
+    torch.testing.assert_close(dict(result.model.state_dict()), checkpoints[2].weights)
+    with pytest.raises(SyncdanceError, match="diverged at step 2; lower the learning rate"):
+        train(recordings, [], replace(settings, learning_rate=1e4), keeping([]))
 
 
 def test_solos_alone_cannot_teach_a_duet(recordings):
