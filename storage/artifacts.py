@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
-from syncdance.storage import schemas, tables
+from syncdance.storage import schemas, seals, tables
 from syncdance.storage.workspace import Workspace
 
 _SCHEMAS = {
@@ -22,6 +22,7 @@ _SCHEMAS = {
     "scores": schemas.SCORES,
 }
 _OTHER_SUFFIXES = {"audio": ".flac", "review": ".jpg"}
+_SEALERS = {"audio": seals.sealed_flac, "review": seals.sealed_jpeg}
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ class Artifact:
         return Artifact(self.workspace, kind, self.key)
 
     def exists(self) -> bool:
-        return self.workspace.exists(self.place)
+        """A damaged one does not, and so is made again. Nor do poses without their frames."""
+        has_frames = self.kind != "poses" or self.sibling("frames").exists()
+        return has_frames and seals.is_stored(self.workspace, self.place)
 
     def write(self, columns: Mapping[str, Any], **notes: object) -> None:
-        self.write_bytes(
-            tables.to_parquet(tables.from_columns(_SCHEMAS[self.kind], columns, **notes))
-        )
+        table = tables.from_columns(_SCHEMAS[self.kind], columns, **notes)
+        self.workspace.write(self.place, tables.to_parquet(table))
 
     def read(self, names: Sequence[str] | None = None) -> tables.Columns:
         return tables.to_columns(tables.read_table(self.workspace, self.place, names))
@@ -63,19 +65,22 @@ class Artifact:
         return tables.notes_of(tables.read_table(self.workspace, self.place, []))
 
     def write_bytes(self, content: bytes) -> None:
-        self.workspace.write(self.place, content)
+        self.workspace.write(self.place, _SEALERS[self.kind](content))
 
     def read_bytes(self) -> bytes:
-        return self.workspace.read(self.place)
+        return seals.read_checked(self.workspace, self.place)
 
     def reject(self, reason: str) -> None:
         """Record that this cannot be made from its inputs, so that nobody tries again."""
-        self.workspace.write(self._rejection_place, reason.encode())
+        content = f"{reason}\n{seals.BLANK}".encode(errors="backslashreplace")
+        self.workspace.write(self._rejection_place, seals.sealed(content))
 
     def rejection(self) -> str | None:
         if not self.workspace.exists(self._rejection_place):
             return None
-        return self.workspace.read(self._rejection_place).decode()
+        content = self.workspace.read(self._rejection_place)
+        is_intact = seals.is_intact(content, self._rejection_place)
+        return content.decode().rpartition("\n")[0] if is_intact else None
 
     @property
     def _rejection_place(self) -> str:

@@ -1,19 +1,23 @@
 """Named, versioned folders: `datasets/NAME/3/` and `models/NAME/1/`.
 
-A version's manifest is written last, so a folder without one does not count.
+On a disk a version appears whole, by a rename. On an object store its manifest is written last,
+so a folder without one does not count.
 """
 
 import itertools
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from syncdance.errors import SyncdanceError, require
-from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.atomic import draft_in
+from syncdance.storage.format import FORMAT
+from syncdance.storage.records import read_record
 from syncdance.storage.workspace import Workspace
 
 Kind = Literal["dataset", "model", "detector"]
@@ -52,9 +56,12 @@ class Entry:
         return f"{self.folder}/{file}"
 
     def manifest(self) -> dict[str, Any]:
-        manifest = json.loads(self.workspace.read(self.place(_MANIFEST)))
-        check_format(manifest["format"], f"the {self.kind} {self}")
-        return manifest
+        if manifest := read_record(self.workspace, self.place(_MANIFEST)):
+            return manifest
+        raise SyncdanceError(
+            f"the manifest of the {self.kind} {self} is damaged; "
+            f"delete {self.workspace.locate(self.folder)} and {_MADE_BY[self.kind]} it again"
+        )
 
 
 @dataclass(frozen=True)
@@ -64,12 +71,15 @@ class Catalog:
 
     def publish(self, name: str, files: Mapping[str, bytes], manifest: Mapping[str, Any]) -> Entry:
         """Store the next version of `name`. Earlier ones stay as they are."""
-        entry = self._claim(checked_name(name))
-        for file, content in files.items():
-            self.workspace.write(entry.place(file), content)
+        name = checked_name(name)
         stamp = {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")}
         text = json.dumps({**stamp, **manifest}, indent=2, ensure_ascii=False)
-        self.workspace.write(entry.place(_MANIFEST), text.encode())
+        files = {**files, _MANIFEST: text.encode()}
+        if self.workspace.is_local:
+            return self._move_in(name, files)
+        entry = next(one for one in self._free(name) if self.workspace.claim(one.place(".claim")))
+        for file, content in files.items():
+            self.workspace.write(entry.place(file), content)
         return entry
 
     def entries(self) -> list[Entry]:
@@ -101,8 +111,21 @@ class Catalog:
         found = self.workspace.names_in(f"{self.kind}s/{name}")
         return sorted(int(number) for number in found if number.isdecimal())
 
-    def _claim(self, name: str) -> Entry:
-        """A version number that no run beside this one can take."""
+    def _move_in(self, name: str, files: Mapping[str, bytes]) -> Entry:
+        folder = f"{self.kind}s/{name}"
+        with draft_in(Path(self.workspace.locate(folder))) as draft:
+            for file, content in files.items():
+                self.workspace.write(f"{folder}/{draft.name}/{file}", content)
+            for entry in self._free(name):
+                target = draft.with_name(str(entry.version))
+                try:
+                    draft.rename(target)
+                    break
+                except OSError:
+                    if not target.exists():  # else a run beside this one took the number
+                        raise
+        return entry
+
+    def _free(self, name: str) -> Iterator[Entry]:
         numbers = itertools.count(max(self._claimed(name), default=0) + 1)
-        entries = (Entry(self.workspace, self.kind, name, number) for number in numbers)
-        return next(entry for entry in entries if self.workspace.claim(entry.place(".claim")))
+        return (Entry(self.workspace, self.kind, name, number) for number in numbers)

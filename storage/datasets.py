@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from syncdance.storage import schemas, tables
+from syncdance.storage import schemas, seals, tables
 from syncdance.storage.artifacts import Artifact
 from syncdance.storage.catalog import Catalog, Entry
 from syncdance.storage.workspace import Workspace
@@ -30,18 +30,25 @@ class StoredDataset:
 
     @classmethod
     def history(cls, workspace: Workspace, name: str) -> list[Self]:
-        return [cls(entry) for entry in Catalog(workspace, "dataset").versions(name)]
+        """Oldest first. A damaged version is passed over."""
+        versions = map(cls, Catalog(workspace, "dataset").versions(name))
+        return [version for version in versions if version.is_whole()]
 
     @classmethod
     def publish(
         cls, workspace: Workspace, name: str, rows: Mapping[str, Sequence[Row]], manifest: Row
     ) -> Self:
         """`rows` holds the sources, the clips and the matches."""
-        files = {
-            f"{table}.parquet": tables.to_parquet(pa.Table.from_pylist(rows[table], schema))
-            for table, schema in _TABLES.items()
-        }
-        return cls(Catalog(workspace, "dataset").publish(name, files, manifest))
+        return cls(Catalog(workspace, "dataset").publish(name, _files(rows), manifest))
+
+    def is_whole(self) -> bool:
+        places = (self.entry.place(f"{table}.parquet") for table in _TABLES)
+        return all(seals.is_stored(self.entry.workspace, place) for place in places)
+
+    def restore(self, rows: Mapping[str, Sequence[Row]]) -> None:
+        """Write the tables of a damaged version again, from the same inputs."""
+        for file, content in _files(rows).items():
+            self.entry.workspace.write(self.entry.place(file), content)
 
     @cached_property
     def manifest(self) -> Row:
@@ -55,3 +62,10 @@ class StoredDataset:
 
     def artifact(self, source: Row, kind: str) -> Artifact:
         return Artifact.at(self.entry.workspace, source["artifacts"][kind])
+
+
+def _files(rows: Mapping[str, Sequence[Row]]) -> dict[str, bytes]:
+    return {
+        f"{table}.parquet": tables.to_parquet(pa.Table.from_pylist(rows[table], schema))
+        for table, schema in _TABLES.items()
+    }

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from syncdance.storage.artifacts import InputFile
-from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.format import FORMAT
 from syncdance.storage.keys import content_digest, digest
+from syncdance.storage.records import read_record
 from syncdance.storage.workspace import Workspace
 
 
@@ -21,11 +22,14 @@ class Downloads:
         self, address: str, even_if_gone: bool = False
     ) -> tuple[InputFile, dict[str, Any]] | None:
         """The video from `address`, and the facts that were stored with it."""
-        record = self._read("addresses", address)
+        record = self._read("addresses", address, "content", "facts")
         if record is None:
             return None
         place = self._video(record["content"])
-        if not (even_if_gone or self.workspace.exists(place)):
+        if not (
+            even_if_gone
+            or self.workspace.is_sound(place, lambda file: content_digest(file) == file.name)
+        ):
             return None
         return InputFile(place, record["content"], self.workspace), record["facts"]
 
@@ -36,7 +40,7 @@ class Downloads:
         return InputFile(self._video(content), content, self.workspace)
 
     def entries_of(self, playlist: str) -> list[str]:
-        record = self._read("playlists", playlist)
+        record = self._read("playlists", playlist, "entries")
         return record["entries"] if record else []
 
     def remember_entries(self, playlist: str, entries: list[str]) -> None:
@@ -45,12 +49,8 @@ class Downloads:
     def _video(self, content: str) -> str:
         return f"downloads/videos/{content}"
 
-    def _read(self, folder: str, address: str) -> dict[str, Any] | None:
-        if not self.workspace.exists(place := f"downloads/{folder}/{digest(address)}.json"):
-            return None
-        record = json.loads(self.workspace.read(place))
-        check_format(record["format"], place)
-        return record
+    def _read(self, folder: str, address: str, *fields: str) -> dict[str, Any] | None:
+        return read_record(self.workspace, f"downloads/{folder}/{digest(address)}.json", *fields)
 
     def _write(self, folder: str, address: str, record: dict[str, Any]) -> None:
         text = json.dumps({"format": FORMAT, "address": address, **record}, indent=2)

@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from syncdance.storage.catalog import checked_name
-from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.format import FORMAT
+from syncdance.storage.records import read_record
 from syncdance.storage.workspace import Workspace
 
 
@@ -15,11 +16,8 @@ def remember_request(workspace: Workspace, dataset: str, request: dict[str, Any]
 
 
 def last_request(workspace: Workspace, dataset: str) -> dict[str, Any] | None:
-    if not workspace.exists(place := _place(dataset)):
-        return None
-    request = json.loads(workspace.read(place))
-    check_format(request.pop("format"), place)
-    return request
+    request = read_record(workspace, _place(dataset), "sources", "finding", "settings")
+    return request and {name: value for name, value in request.items() if name != "format"}
 
 
 def _place(dataset: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from syncdance.storage import seals
 from syncdance.storage.format import check_format
 from syncdance.storage.workspace import Workspace
 
@@ -25,15 +26,18 @@ def from_columns(schema: pa.Schema, columns: Mapping[str, Any], **notes: object)
 
 def to_parquet(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_page_checksum=True)
-    return sink.getvalue().to_pybytes()
+    with pq.ParquetWriter(
+        sink, table.schema, compression="zstd", use_dictionary=False, write_page_checksum=True
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"seal": seals.BLANK})
+    return seals.sealed(sink.getvalue().to_pybytes())
 
 
 def read_table(workspace: Workspace, place: str, names: Sequence[str] | None = None) -> pa.Table:
-    content = pa.BufferReader(workspace.read(place))
+    content = pa.BufferReader(seals.read_checked(workspace, place))
     # Without Arrow's threads: one that frees Python's bytes as Python exits aborts the process.
-    file = pq.ParquetFile(content, pre_buffer=False, page_checksum_verification=True)
-    table = file.read(names, use_threads=False)
+    table = pq.ParquetFile(content, pre_buffer=False).read(names, use_threads=False)
     check_format(int(table.schema.metadata[b"format"]), place)
     return table
 

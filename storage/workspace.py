@@ -2,11 +2,11 @@
 
 import functools
 import os
+import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,7 @@ import fsspec
 
 from syncdance.errors import SyncdanceError
 from syncdance.storage import s3
-from syncdance.storage.atomic import atomic_path
+from syncdance.storage.atomic import atomic_path, draft_in
 from syncdance.storage.keys import content_digest, digest
 from syncdance.storage.locks import locked
 
@@ -87,10 +87,48 @@ class Workspace:
 
     def write(self, place: str, content: bytes) -> None:
         if self.is_local:
-            with atomic_path(Path(self.locate(place))) as draft:
+            with self._draft_of(place) as draft:
                 draft.write_bytes(content)
         else:
             self._filesystem.pipe_file(self.locate(place), content)
+
+    def is_sound(self, place: str, check: Callable[[Path], bool]) -> bool:
+        """Whether `place` is there and passes `check`, which is repeated only after a change.
+
+        An object store keeps its own checksums, so its files are believed until they are read.
+        """
+        if not self.is_local:
+            return self.exists(place)
+        file, memo = Path(self.locate(place)), self._sound_memo(place)
+        try:
+            stamp = _stamp(file).encode()
+            if memo.exists() and memo.read_bytes() == stamp:
+                return True
+            if not check(file):
+                return False
+        except FileNotFoundError:
+            return False
+        _remember(memo, stamp)
+        return True
+
+    def distrust(self, place: str) -> None:
+        """Make `is_sound` fail for a file that a reader has found damaged."""
+        with suppress(OSError):
+            if self.is_local:
+                self._sound_memo(place).unlink()
+            else:
+                self.remove(place)
+
+    def turn(self, name: str) -> AbstractContextManager[None]:
+        """Runs on this machine, or on one shared folder, take turns at `name`."""
+        return locked(self.machine_folder("locks") / digest(name))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on this machine, which not even a killed run leaves for long."""
+        with draft_in(self.machine_folder("scratch")) as folder:
+            folder.mkdir()
+            yield folder
 
     def update(self, place: str, change: Callable[[bytes | None], bytes]) -> None:
         """Replace a small file by `change` of its content (None if absent), losing no other update.
@@ -100,7 +138,7 @@ class Workspace:
         if self.is_on_s3:
             s3.update(self._conditional, self.locate(place), change)
             return
-        with locked(self.machine_folder("locks") / digest(place)):
+        with self.turn(place):
             self.write(place, change(self.read(place) if self.exists(place) else None))
 
     def remove(self, place: str) -> None:
@@ -109,23 +147,18 @@ class Workspace:
             self._filesystem.rm_file(self.locate(place))
 
     def claim(self, place: str) -> bool:
-        """Create an empty file, unless another writer came first."""
+        """Create an empty file on an object store, unless another writer came first."""
         if self.is_on_s3:
             return s3.create(self._conditional, self.locate(place), b"")
         try:
-            if self.is_local:
-                path = Path(self.locate(place))
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch(exist_ok=False)
-            else:
-                self._filesystem.pipe_file(self.locate(place), b"", mode="create")
+            self._filesystem.pipe_file(self.locate(place), b"", mode="create")
         except FileExistsError:
             return False
         return True
 
     def copy_in(self, file: Path, place: str) -> None:
         if self.is_local:
-            with atomic_path(Path(self.locate(place))) as draft:
+            with self._draft_of(place) as draft:
                 shutil.copyfile(file, draft)
         else:
             self._filesystem.put_file(str(file), self.locate(place))
@@ -136,8 +169,8 @@ class Workspace:
         if self.is_local:
             yield Path(self.locate(place))
             return
-        with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
-            copy = Path(folder) / PurePosixPath(place).name
+        with self.scratch() as folder:
+            copy = folder / PurePosixPath(place).name
             self._filesystem.get_file(self.locate(place), str(copy))
             yield copy
 
@@ -150,19 +183,26 @@ class Workspace:
 
     def digest_of(self, file: Path) -> str:
         """The digest of a user's file, remembered by its size and times of change."""
-        status = file.stat()
-        stamp = digest(
-            str(file.resolve()),
-            status.st_size,
-            status.st_mtime_ns,
-            status.st_ctime_ns,
-            status.st_ino,
-        )
-        memo = self.machine_folder("digests") / stamp
-        if not memo.exists():
-            with atomic_path(memo) as draft:
-                draft.write_text(content_digest(file))
-        return memo.read_text()
+        memo = self.machine_folder("digests") / _stamp(file)
+        if memo.exists() and re.fullmatch(rb"[0-9a-f]{24}", known := memo.read_bytes()):
+            return known.decode()
+        content = content_digest(file)
+        _remember(memo, content.encode())
+        return content
+
+    def _sound_memo(self, place: str) -> Path:
+        return self.machine_folder("digests") / "sound" / digest(place)
+
+    @contextmanager
+    def _draft_of(self, place: str) -> Iterator[Path]:
+        try:
+            with atomic_path(Path(self.locate(place))) as draft:
+                yield draft
+        except OSError as error:
+            raise SyncdanceError(
+                f"cannot write {self.locate(place)}: {error.strerror}; "
+                "mend that and run again, which keeps all finished work"
+            ) from error
 
     @property
     def _conditional(self) -> fsspec.AbstractFileSystem:
@@ -186,6 +226,20 @@ def _connected(workspace: Workspace, _process: int) -> fsspec.AbstractFileSystem
     if workspace.is_on_s3:
         s3.check_access(filesystem, workspace.url)
     return filesystem
+
+
+def _stamp(file: Path) -> str:
+    status = file.stat()
+    return digest(
+        str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    )
+
+
+def _remember(memo: Path, fact: bytes) -> None:
+    """A memo that is lost or cut short only costs the work again."""
+    with suppress(OSError):
+        memo.parent.mkdir(parents=True, exist_ok=True)
+        memo.write_bytes(fact)
 
 
 def _modified(facts: dict[str, Any]) -> datetime:

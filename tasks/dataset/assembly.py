@@ -7,6 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from syncdance.errors import NothingUsable
+from syncdance.storage.catalog import Catalog
 from syncdance.storage.datasets import Row, StoredDataset
 from syncdance.storage.keys import digest
 from syncdance.storage.workspace import Workspace
@@ -32,12 +33,26 @@ def assemble(
 
     `notes` go into its manifest.
     """
+    # Of two builds at once, the second must see the first one's version and its split.
+    with workspace.turn(f"dataset {name}"):
+        return _assemble(workspace, name, outcomes, settings, notes)
+
+
+def _assemble(
+    workspace: Workspace,
+    name: str,
+    outcomes: Sequence[Planned | Setback],
+    settings: DatasetSettings,
+    notes: Row,
+) -> StoredDataset:
     history = StoredDataset.history(workspace, name)
     key = digest(
         _VERSION, [_identity(outcome) for outcome in outcomes], settings.held_out_shares, notes
     )
-    if history and history[-1].manifest["key"] == key:
-        return history[-1]
+    newest = Catalog(workspace, "dataset").lookup(name)
+    same = StoredDataset(newest) if newest and newest.manifest()["key"] == key else None
+    if same and same in history:
+        return same
 
     planned = [one for one in outcomes if isinstance(one, Planned)]
     finished = {one.row["source"]: one for one in workspace.for_each(finish, planned)}
@@ -68,7 +83,9 @@ def assemble(
         "compared": {one.planned.content: one.sound_key for one in usable},
     }
     rows = {"sources": sources, "clips": clips, "matches": [asdict(one) for one in repeats]}
-    return StoredDataset.publish(workspace, name, rows, manifest)
+    if same:
+        same.restore(rows)
+    return same or StoredDataset.publish(workspace, name, rows, manifest)
 
 
 def _identity(outcome: Planned | Setback) -> object:

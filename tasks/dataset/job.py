@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from syncdance.errors import SyncdanceError, UnreachableSource, UnusableSource
+from syncdance.storage.catalog import Catalog
 from syncdance.storage.datasets import StoredDataset
 from syncdance.storage.detectors import pinned
 from syncdance.storage.downloads import Downloads
@@ -44,8 +45,8 @@ class Job:
         sources: Sequence[Source | Setback],
     ) -> Self:
         """The last version's corrections file holds by default: read again, or as it was."""
-        history = StoredDataset.history(workspace, name)
-        last = history[-1].manifest if history else {"corrections_file": None, "corrections": {}}
+        newest = Catalog(workspace, "dataset").lookup(name)
+        last = newest.manifest() if newest else {"corrections_file": None, "corrections": {}}
         file = settings.corrections or last["corrections_file"]
         corrections = {
             source: [Correction(**one) for one in rows]
@@ -83,10 +84,20 @@ class Job:
         if isinstance(source, Setback):
             return source
         if any(one.excludes_source for one in self.corrections.get(source.address, ())):
-            return Setback(source, "rejected", "the corrections exclude it")
+            return Setback(source, "rejected", "the corrections exclude it", self._length(source))
         if source.on_web and not Downloads(self.workspace).find(source.address, even_if_gone=True):
             return None
         return self._advance(fetch(self.workspace, source, self.finding, to_plan=True), run=None)
+
+    def _length(self, source: Source) -> float:
+        """In seconds, as far as it is known with no download."""
+        if source.on_web:
+            stored = Downloads(self.workspace).find(source.address, even_if_gone=True)
+            return (stored[1]["duration_s"] if stored else source.duration_s) or 0
+        material = fetch(self.workspace, replace(source, music=""), self.finding)
+        if isinstance(material, Setback):
+            return 0
+        return length_of(material, self.finding.source_fps) or 0
 
     def finish(
         self,

@@ -1,6 +1,5 @@
 """Downloading one video into the workspace, once."""
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,10 +56,10 @@ def _download(
     def watch(status: dict[str, Any]) -> None:
         _check_size(status.get("total_bytes") or status.get("downloaded_bytes"), settings)
 
-    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
+    with downloads.workspace.scratch() as folder:
         file, facts = ytdlp.visit(
             source.address, settings, transfer,
-            paths={"home": folder}, outtmpl="video.%(ext)s", progress_hooks=[watch],
+            paths={"home": str(folder)}, outtmpl="video.%(ext)s", progress_hooks=[watch],
             extract_flat="in_playlist", continuedl=False,
         )  # fmt: skip
         try:

@@ -38,11 +38,15 @@ class Step:
     output: Artifact
 
     def run(self) -> None:
-        """Make the output, or record why it cannot be made."""
-        try:
-            self.stage.make(self.output, *self.inputs)
-        except UnusableSource as error:
-            self.output.reject(str(error))
+        """Make the output, or record why it cannot be made, unless a run beside this one does."""
+        # By the key's first letters, which bounds the number of lock files.
+        with self.output.workspace.turn(f"step {self.output.key[:3]}"):
+            if self.output.exists() or self.output.rejection():
+                return
+            try:
+                self.stage.make(self.output, *self.inputs)
+            except UnusableSource as error:
+                self.output.reject(str(error))
 
 
 def next_step(steps: Iterable[Step]) -> Step | None:

@@ -1,0 +1,137 @@
+"""A stored file that is cut, changed, emptied or gone is noticed, and made again."""
+
+import io
+import random
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import soundfile
+
+from syncdance.errors import SyncdanceError
+from syncdance.storage import seals
+from syncdance.storage.artifacts import Artifact
+from syncdance.storage.downloads import Downloads
+from syncdance.storage.requests import last_request, remember_request
+from syncdance.storage.workspace import Workspace
+from tests.mishaps import runs
+
+
+def flipped(content, at=None):
+    at = len(content) // 2 if at is None else at
+    return content[:at] + bytes([content[at] ^ 4]) + content[at + 1 :]
+
+
+DAMAGE = {"cut": lambda old: old[: len(old) * 2 // 3], "flipped": flipped, "empty": lambda _: b""}
+
+
+def stored(workspace, *patterns):
+    return [file for pattern in patterns for file in sorted(Path(workspace.url).glob(pattern))]
+
+
+def artifact_of(dataset, kind):
+    return dataset.artifact(dataset.rows("sources")[0], kind)
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_every_damaged_file_is_made_again_and_nothing_else(built, workspace, takes, damage):
+    whole = runs.contents(workspace)
+    for file in stored(workspace, "artifacts/*/*", "datasets/*/*/*.parquet"):
+        file.write_bytes(damage(file.read_bytes()))
+        ran = []
+        assert runs.build(workspace, takes, lambda step: (ran.append(step), step.run())) == built  # noqa: B023
+        assert runs.contents(workspace) == whole, file
+        assert len(ran) == ("artifacts" in file.parts)
+
+
+def test_every_artifact_states_its_format_and_no_changed_bit_passes(built, workspace):
+    files, chance = stored(workspace, "artifacts/*/*"), random.Random(0)
+    assert {file.suffix for file in files} == {".parquet", ".flac", ".jpg", ".rejected"}
+    for file in files:
+        content = file.read_bytes()
+        seal = content.index(b"syncdance format 1 ")
+        places = [*range(seal), *range(seal + len(seals.BLANK), len(content))]
+        for at in [*places[-9:], *chance.choices(places, k=50)]:
+            assert not seals.is_intact(flipped(content, at), file.name), (file, at)
+
+
+def test_a_rebuild_reads_no_artifact_that_has_not_changed(built, workspace, takes, monkeypatch):
+    checked, check = [], seals.is_intact
+    monkeypatch.setattr(seals, "is_intact", lambda *file: checked.append(file[1]) or check(*file))
+    runs.build(workspace, takes)
+    assert [Path(place).suffix for place in checked] == [".rejected"]
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_damage_that_leaves_no_trace_is_found_by_the_reader(
+    workspace, takes, tmp_path, monkeypatch, is_remote
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("syncdance.storage.workspace._stamp", lambda file: file.name)
+    workspace = Workspace(f"memory://{tmp_path.name}") if is_remote else workspace
+    motion = artifact_of(runs.build(workspace, takes), "motion")
+    whole = motion.read_bytes()
+    workspace.write(motion.place, flipped(whole))
+    with pytest.raises(SyncdanceError, match=rf"{motion.place} is damaged or missing; run the bu"):
+        motion.read()
+    runs.build(workspace, takes)
+    assert motion.read_bytes() == whole
+
+
+def unsealed(artifact):
+    plain, content = io.BytesIO(), io.BytesIO(artifact.read_bytes())
+    if artifact.kind == "audio":
+        soundfile.write(plain, *soundfile.read(content), format="FLAC")
+    elif artifact.kind == "review":
+        plain.write(cv2.imencode(".jpg", cv2.imdecode(np.frombuffer(content.read(), "u1"), 1))[1])
+    else:
+        table = pq.read_table(content)
+        footer = {name: fact for name, fact in table.schema.metadata.items() if name != b"seal"}
+        pq.write_table(table.replace_schema_metadata(footer), plain, write_page_checksum=True)
+    return plain.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["audio", "review", "music"])
+def test_a_file_from_before_seals_is_kept_unless_it_is_damaged(built, workspace, kind):
+    old = unsealed(artifact_of(built, kind))
+    assert b"crc32" not in old
+    unsound = [
+        damage(old) for name, damage in DAMAGE.items() if (name, kind) != ("flipped", "review")
+    ]
+    for number, content in enumerate([old, *unsound]):
+        workspace.write((artifact := Artifact(workspace, kind, str(number))).place, content)
+        assert artifact.exists() == (content is old)
+
+
+def test_an_artifact_of_a_newer_format_is_refused_and_not_replaced(workspace, undisturbed):
+    (flac,) = stored(undisturbed, "artifacts/audio/*.flac")
+    newer = flac.read_bytes().replace(b"format 1", b"format 2")
+    blank = seals._SEAL.sub(b"syncdance format 2 crc32 00000000", newer)
+    artifact = Artifact(workspace, "audio", "key")
+    workspace.write(artifact.place, blank.replace(b"0" * 8, b"%08x" % seals.zlib.crc32(blank), 1))
+    with pytest.raises(SyncdanceError, match="format 2; upgrade syncdance"):
+        artifact.exists()
+
+
+def test_a_damaged_manifest_is_named_with_the_remedy(built, workspace, takes):
+    workspace.write(built.entry.place("manifest.json"), b'{"format": 1, "ke')
+    with pytest.raises(SyncdanceError, match=r"moves@1 is damaged; delete .*moves/1 and build"):
+        runs.build(workspace, takes)
+
+
+@pytest.mark.parametrize("damage", [DAMAGE["cut"], DAMAGE["empty"]])
+def test_damaged_downloads_and_notes_count_as_missing(workspace, tmp_path, damage):
+    (video := tmp_path / "video").write_text("frames")
+    downloads, content = Downloads(workspace), workspace.digest_of(video)
+    for pattern in ("downloads/videos/*", "downloads/addresses/*"):
+        downloads.add("address", video, {})
+        assert downloads.find("address")
+        (file,) = stored(workspace, pattern)
+        file.write_bytes(damage(file.read_bytes()))
+        assert not downloads.find("address")
+    remember_request(workspace, "moves", {"sources": [], "finding": {}, "settings": {}})
+    for file in stored(workspace, "requests/*", "digests/" + "?" * 24):
+        file.write_bytes(damage(file.read_bytes()))
+    assert (last_request(workspace, "moves"), workspace.digest_of(video)) == (None, content)
