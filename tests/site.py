@@ -9,6 +9,7 @@ _TYPES = {
     "mp4": "video/mp4",
     "rss": "application/rss+xml",
     "html": "text/html",
+    "mpd": "application/dash+xml",
     "m3u8": "application/x-mpegURL",
 }
 

@@ -1,10 +1,11 @@
 """From what a user names to single sources: folders walked, lists read, playlists listed."""
 
 import os
-import unicodedata
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from syncdance.errors import SyncdanceError, require
 from syncdance.storage.workspace import Workspace
@@ -40,13 +41,14 @@ def expand(
 
 def resolve(text: str, folder: Path) -> Source:
     """The source that `text` names in a file that lies in `folder`."""
+    check_address(text)
     if is_web_address(text):
-        check_address(text)
         return Source(text, on_web=True)
     # os.path answers for any text, where pathlib raises on what cannot be a name.
-    path = folder / os.path.expanduser(text)
-    if not os.path.exists(path):  # perhaps a list written on Windows
-        path = folder / text.replace("\\", "/")
+    plain = os.path.expanduser(text.replace("\\", "/"))
+    # A list may come from Windows, or from macOS, which spells Korean and accents in parts.
+    spellings = [os.path.expanduser(text), plain, normalize("NFC", plain), normalize("NFD", plain)]
+    path = next(filter(os.path.exists, (folder / name for name in spellings)), folder / plain)
     # A file's own name stays unresolved: a link's music lies beside the link.
     if os.path.isdir(path):
         return Source(os.path.realpath(path))
@@ -80,16 +82,18 @@ def _read_list(path: Path) -> Iterator[Source]:
     if rows is None:
         if path.suffix.lower() in (".csv", ".tsv"):
             raise SyncdanceError(f"{path} has no column named source; add a header row")
-        lines = (line.strip() for line in read_text(path).splitlines())
+        lines = [line.strip() for line in read_text(path).splitlines()]
+        # As sources, its secrets would be stored in the dataset and shown in reports.
+        is_jar = any(re.search(r"\t(TRUE|FALSE)\t", line) for line in lines)
+        require(not is_jar, f"{path} holds cookies, not sources; pass it with --cookies")
         rows = [("", {"source": line.strip('"')}) for line in lines if line and line[0] != "#"]
     sides: dict[str, str] = {}
+    genres: dict[str, str] = {}
     for place, row in rows:
         require(row.get("source"), f"{place} has no source")
         source = resolve(row["source"], path.parent)
-        song, split, music = row.get("song", ""), row.get("split", ""), row.get("music", "")
-        song = " ".join(
-            unicodedata.normalize("NFKC", song).split()
-        )  # one song, however it was typed
+        song, genre, split = (_tidied(row.get(name, "")) for name in ("song", "genre", "split"))
+        genre, music = genres.setdefault(genre.casefold(), genre), row.get("music", "")
         require(split.lower() in _SPLITS, f"{place}: {split!r} is not train, validation or test")
         split = _SPLITS[split.lower()]
         for name in filter(None, (source.address, song.casefold()) if split else ()):
@@ -98,7 +102,12 @@ def _read_list(path: Path) -> Iterator[Source]:
             )
         require(not is_web_address(music), f"{place}: music must be a file, not an address")
         music = music and resolve(music, path.parent).address
-        yield replace(source, song=song, genre=row.get("genre", ""), split=split, music=music)
+        yield replace(source, song=song, genre=genre, split=split, music=music)
+
+
+def _tidied(label: str) -> str:
+    """One label, however it was typed."""
+    return " ".join(normalize("NFKC", label).split())
 
 
 def _entries(

@@ -1,5 +1,6 @@
 """Keypoints that were found elsewhere: a `.npz` file, or a folder of OpenPose JSON."""
 
+import math
 import zipfile
 import zlib
 from pathlib import Path
@@ -16,24 +17,38 @@ from syncdance.tasks.sources.openpose_json import read_people
 from syncdance.tasks.video.probe import MAX_HOURS
 
 MAX_PEOPLE = 100
+MAX_POSES = 10_000_000  # frames × people: 4 hours of 23 people, or 55 minutes of 100
 _MAX_COORDINATE = 1e7  # beyond it lie the stand-ins for infinity
-_MAX_BYTES = 4 * 2**30
+# RuntimeError is zipfile's for a password, or for a compression that it lacks.
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TypeError, RuntimeError)
 
 
 def read_npz(path: Path) -> Observations:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
-                raise UnusableSource("it unpacks to more than 4 GB; cut it into parts")
+            shape, fps_shape = (_stated_shape(archive, name) for name in ("keypoints", "fps"))
+        if math.prod(fps_shape) != 1:
+            raise UnusableSource("its fps is not one number")
         with np.load(path) as arrays:
-            if missing := [name for name in ("keypoints", "fps") if name not in arrays]:
-                raise UnusableSource(f"it has no array named {' or '.join(missing)}")
-            keypoints, fps = arrays["keypoints"].astype(np.float32), float(arrays["fps"].item())
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TypeError) as error:
+            fps = float(arrays["fps"].item())
+            shape = (shape[0], 1, *shape[1:]) if len(shape) == 3 else shape
+            _check_shape(shape, fps)
+            keypoints = arrays["keypoints"].astype(np.float32).reshape(shape)
+    except _UNREADABLE as error:
         raise UnusableSource(f"it is not an .npz file of plain numbers ({error})") from error
-    return observations_of(
-        keypoints[:, None] if keypoints.ndim == 3 else keypoints, fps, ordered=True
-    )
+    return observations_of(keypoints, fps, ordered=True)
+
+
+def _stated_shape(archive: zipfile.ZipFile, name: str) -> tuple[int, ...]:
+    """From the array's header, so that one past the limits is refused before it is unpacked."""
+    if f"{name}.npy" not in archive.namelist():
+        raise UnusableSource(f"it has no array named {name}")
+    with archive.open(f"{name}.npy") as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if dtype.kind not in "fiu":
+        raise ValueError(f"{name} holds {dtype.name}")
+    return shape
 
 
 def read_openpose(folder: Path, fps: float) -> Observations:
@@ -62,6 +77,8 @@ def _check_shape(shape: tuple[int, ...], fps: float) -> None:
         raise UnusableSource(f"it is longer than {MAX_HOURS} hours; cut it into parts")
     if shape[1] > MAX_PEOPLE:
         raise UnusableSource(f"it has {shape[1]} people a frame, and the limit is {MAX_PEOPLE}")
+    if shape[0] * shape[1] * max(1, FPS / fps) > MAX_POSES:
+        raise UnusableSource(f"it has over {MAX_POSES:,} frames × people; cut it into parts")
 
 
 def observations_of(keypoints: np.ndarray, fps: float, ordered: bool) -> Observations:

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from syncdance.errors import UnreachableSource
 from syncdance.storage.artifacts import InputFile
@@ -43,7 +44,7 @@ def sources_in(path: Path) -> Iterator[Path]:
                 yield from sources_in(entry)
         # A video beside keypoints of its name is their music, not a second source.
         elif _holds_keypoints(entry) or (
-            entry.suffix.lower() in _VIDEO_SUFFIXES and entry.stem not in posed
+            entry.suffix.lower() in _VIDEO_SUFFIXES and _stem(entry) not in posed
         ):
             yield entry
 
@@ -80,7 +81,7 @@ def _holds_keypoints(path: Path) -> bool:
 
 
 def _stem(path: Path) -> str:
-    return path.name if path.is_dir() else path.stem
+    return normalize("NFC", path.name if os.path.isdir(path) else path.stem)
 
 
 @functools.lru_cache(maxsize=16)
@@ -89,4 +90,4 @@ def _media_in(folder: Path, _changed: int) -> dict[str, Path]:
     suffixes = _AUDIO_SUFFIXES + _VIDEO_SUFFIXES
     media = [path for path in folder.iterdir() if path.suffix.lower() in suffixes]
     media.sort(key=lambda path: -suffixes.index(path.suffix.lower()))
-    return {path.stem: path for path in media}
+    return {_stem(path): path for path in media}

@@ -15,7 +15,7 @@ def is_web_address(text: str) -> bool:
 def check_address(address: str) -> None:
     # Addresses are stored in datasets and shown in reports.
     require(
-        not re.match(r"https?://[^/?#]*@", address, re.IGNORECASE),
+        not re.match(r"\w+://[^/?#]*@", address, re.IGNORECASE),
         "an address holds a user name or password; take it out, and sign in with --cookies",
     )
     require(
@@ -27,9 +27,8 @@ def check_names(sources: Sequence[str]) -> None:
     require(sources, "name at least one source")
     for source in sources:
         require(source.strip(), "a source is empty; name a file, a folder or an address")
-        if is_web_address(source):
-            check_address(source)
-        else:
+        check_address(source)
+        if not is_web_address(source):
             require(Path(source).expanduser().exists(), f"there is no file or folder {source}")
 
 

@@ -29,7 +29,7 @@ def read_rows(path: Path, required: Sequence[str]) -> list[tuple[str, dict[str, 
     """
     text = read_text(path)
     for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=delimiter, skipinitialspace=True)
         header: list[str] = []
         rows = []
         try:
@@ -51,6 +51,8 @@ def read_rows(path: Path, required: Sequence[str]) -> list[tuple[str, dict[str, 
         except csv.Error as error:
             raise SyncdanceError(f"{path}, line {reader.line_num}: {error}") from error
         if header:
+            # Only an open quote takes the empty last line into a cell.
+            require(not cells, f"{path} has a quote that is never closed; close it or take it out")
             return rows
     return None
 
@@ -60,6 +62,11 @@ def parse_time(text: str, place: str) -> float:
     require(
         re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?([eE][-+]\d\d?)?", text),
         f"{place}: {text!r} is not a time; write seconds (83.5) or minutes and seconds (1:23.5)",
+    )
+    require(
+        not re.fullmatch(r"[1-9],\d{3}", text),
+        f"{place}: {text!r} could be {text.replace(',', '.')} or {text.replace(',', '')} seconds; "
+        "write one of those",
     )
     parts = [float(part) for part in text.replace(",", ".").split(":")]
     return sum(part * 60**power for power, part in enumerate(reversed(parts)))

@@ -19,7 +19,7 @@ from yt_dlp.utils import ContentTooShortError, UnsupportedError, YoutubeDLError
 from syncdance.errors import SyncdanceError, UnreachableSource, UnusableSource
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.spreadsheet import read_text
-from syncdance.tasks.video.ffmpeg_process import executable
+from syncdance.tasks.video.ffmpeg_process import SELF_CONTAINED_FORMATS, executable
 
 Result = TypeVar("Result")
 Info = dict[str, Any]
@@ -74,7 +74,12 @@ def facts_of(info: Info) -> dict[str, Any]:
             part.get("filesize") or part.get("filesize_approx") or 0 for part in parts
         ),
     }
-    return {name: value for name, value in facts.items() if value}
+    # A site's JSON can hold half an emoji, which no UTF-8 file can.
+    return {
+        name: value.encode(errors="replace").decode() if isinstance(value, str) else value
+        for name, value in facts.items()
+        if value
+    }
 
 
 def _options(settings: SourceSettings) -> dict[str, object]:
@@ -94,6 +99,8 @@ def _options(settings: SourceSettings) -> dict[str, object]:
         "skip_unavailable_fragments": False,
         "ffmpeg_location": executable(),
         "fixup": "never",
+        # Joining picture and sound opens both downloads, and either may be a script in disguise.
+        "postprocessor_args": {"merger+ffmpeg_i": ["-format_whitelist", SELF_CONTAINED_FORMATS]},
         "cookiefile": _cookies(Path(settings.cookies).expanduser()) if settings.cookies else None,
     }
 

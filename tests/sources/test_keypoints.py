@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -55,6 +56,7 @@ def spinning_in_3d():
         ({"poses": DUET}, "no array named keypoints"),
         ({"keypoints": DUET[:, :, :14]}, r"shape \[60, 2, 14, 2\]"),
         ({"keypoints": DUET, "fps": 0}, "fps is 0"),
+        ({"keypoints": DUET, "fps": [30, 30]}, "fps is not one number"),
         ({"keypoints": DUET * (1, -1)}, "upside down"),
         ({"keypoints": SURE * (1, 1, 250)}, "depths"),
         ({"keypoints": spinning_in_3d()}, "depths"),
@@ -65,6 +67,23 @@ def spinning_in_3d():
 def test_unusable_keypoints_are_rejected_with_the_cause(tmp_path, arrays, reason):
     with pytest.raises(UnusableSource, match=reason):
         read(tmp_path, **arrays)
+
+
+@pytest.mark.parametrize(
+    ("frames", "people", "fps", "reason"),
+    [
+        (10**12, 2, 30, "longer than 4 hours"),
+        (60, 101, 30, "101 people a frame"),
+        (14_000, 100, 1, "over 10,000,000 frames × people"),
+    ],
+)
+def test_keypoints_past_a_limit_are_refused_by_their_header(tmp_path, frames, people, fps, reason):
+    np.savez(path := tmp_path / "vast.npz", fps=fps)
+    header = {"descr": "<f4", "fortran_order": False, "shape": (frames, people, 15, 3)}
+    with zipfile.ZipFile(path, "a") as archive, archive.open("keypoints.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+    with pytest.raises(UnusableSource, match=reason):
+        read_npz(path)
 
 
 def test_openpose_files_are_placed_by_their_numbers(tmp_path):

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
@@ -62,6 +63,23 @@ def test_a_list_reads_the_same_however_it_was_saved(found, tmp_path, text):
     ]
 
 
+def test_names_and_genres_are_the_same_however_they_are_spelt(found, workspace, tmp_path):
+    (tmp_path / "춤.npz").touch()
+    (tmp_path / normalize("NFD", "춤.wav")).touch()
+    rows = "source,genre\n춤.npz,Café\na.mp4,CAFÉ\n"
+    (tmp_path / "list.csv").write_text(normalize("NFD", rows))
+    first, second = found("list.csv")
+    assert (first.genre, second.genre) == ("Café", "Café")
+    assert fetch(workspace, first, SourceSettings()).sound
+
+
+def test_cookies_that_are_given_as_a_list_stay_secret(found, tmp_path):
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\thunter2\n")
+    with pytest.raises(SyncdanceError, match="holds cookies") as refusal:
+        found("cookies.txt")
+    assert "hunter2" not in str(refusal.value)
+
+
 def test_a_missing_file_in_a_text_list_fails_alone(found, workspace, tmp_path):
     (tmp_path / "list.txt").write_text('# favourites\n\n"a.mp4"\ngone.mp4\n')
     there, gone = (fetch(workspace, source, SourceSettings()) for source in found("list.txt"))
@@ -97,6 +115,8 @@ def test_a_list_labels_sources_that_a_folder_named_first(found, tmp_path):
             "line 3 puts hit in a second split",
         ),
         (b"source,song\na.mp4,Hello, world\n", "more cells than the header"),
+        (b'source,song\na.mp4,"Hello\nc.npz,Bye', "a quote that is never closed"),
+        (b"source\nftp://me:secret@127.0.0.1/a.mp4\n", "holds a user name or password"),
         (b"source\nlist.csv\n", "includes itself"),
         (b"source\nhttp://me:secret@127.0.0.1/a.mp4\n", "holds a user name or password"),
         ("source\na.mp4\n".encode("utf-16"), "save it as UTF-8"),

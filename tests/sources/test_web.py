@@ -127,6 +127,30 @@ def test_a_feed_cannot_name_a_local_file(get, site, duet_video, workspace):
     assert not workspace.names_in("downloads/videos")
 
 
+@pytest.mark.parametrize("is_script", [False, True])
+def test_picture_and_sound_are_joined_unless_one_is_a_script(
+    get, site, duet_video, tmp_path, is_script
+):
+    ffmpeg("-i", duet_video.path, "-vn", "-c", "copy", tmp_path / "sound.mp4")
+    site.files["sound.mp4"] = (tmp_path / "sound.mp4").read_bytes()
+    if is_script:
+        # It names the other download, which lies beside it and has sound too.
+        site.files["sound.mp4"] = b"ffconcat version 1.0\nfile video.fa.mp4\n"
+    streams = "".join(
+        f'<AdaptationSet mimeType="{kind}/mp4"><Representation id="{name}" codecs="{codec}">'
+        f"<BaseURL>{site.url(name)}.mp4</BaseURL></Representation></AdaptationSet>"
+        for kind, name, codec in (("video", "a", "avc1.4d401f"), ("audio", "sound", "mp4a.40.2"))
+    )
+    namespace = "urn:mpeg:dash:schema:mpd:2011"
+    site.files["show.mpd"] = f'<MPD xmlns="{namespace}"><Period>{streams}</Period></MPD>'.encode()
+    (video,) = get(site.url("show.mpd"))
+    assert isinstance(video, Material) != is_script
+
+
+def test_half_an_emoji_in_a_title_can_be_stored():
+    assert ytdlp.facts_of({"title": "Dance \ud83d"}) == {"title": "Dance ?"}
+
+
 def test_cookies_are_sent_and_their_file_left_alone(get, site, tmp_path):
     jar, line = tmp_path / "cookies.txt", "127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tsecret\r\n"
     jar.write_bytes(line.encode())
