@@ -1,3 +1,6 @@
+import tracemalloc
+
+import librosa
 import numpy as np
 import pyloudnorm
 import pytest
@@ -39,6 +42,26 @@ def test_every_frame_has_437_features(n_samples):
     assert music["features"].shape == (frame_count(n_samples), 437)
     assert np.isfinite(music["features"]).all()
     assert {len(column) for column in music.values()} == {frame_count(n_samples)}
+
+
+def test_a_song_taken_in_blocks_gives_the_same_in_less_memory(monkeypatch):
+    def measured():
+        tracemalloc.start()
+        music, peak = describe_music(tune(0)), tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return music, peak
+
+    whole, peak = measured()
+    monkeypatch.setattr("syncdance.tasks.music.features._BLOCK_SAMPLES", 3 * SAMPLE_RATE)
+    monkeypatch.setattr("syncdance.tasks.music.features._BLOCK_FRAMES", 100)
+    in_blocks, lower_peak = measured()
+    assert lower_peak < peak / 3
+    np.testing.assert_array_equal(in_blocks["beat_s"], whole["beat_s"])
+    # A long song's tuning is that of its first block, which moves the chroma.
+    ours, theirs = (np.delete(music["features"], CHROMA, 1) for music in (in_blocks, whole))
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+    tempi = librosa.feature.tempogram(onset_envelope=whole["features"][:, ONSET])
+    np.testing.assert_allclose(ours[:400, -385:-1], tempi.T[:400], atol=1e-4)
 
 
 def test_a_note_shows_at_its_time_and_pitch():
