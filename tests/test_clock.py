@@ -17,7 +17,7 @@ def test_runs_cover_exactly_the_true_values(values):
     for start, stop in runs(mask):
         rebuilt[start:stop] = True
     assert (rebuilt == mask).all()
-    assert all(stop - start >= 3 for start, stop in runs(long_runs(mask, 3)))
+    assert runs(long_runs(mask, 2)) == [run for run in runs(mask) if run[1] - run[0] >= 2]
 
 
 @given(st.floats(10, 240))
