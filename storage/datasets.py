@@ -42,8 +42,12 @@ class StoredDataset:
         return cls(Catalog(workspace, "dataset").publish(name, _files(rows), manifest))
 
     def is_whole(self) -> bool:
-        places = (self.entry.place(f"{table}.parquet") for table in _TABLES)
-        return all(seals.is_stored(self.entry.workspace, place) for place in places)
+        try:
+            for table in _TABLES:
+                seals.read_checked(self.entry.workspace, self.entry.place(f"{table}.parquet"))
+        except seals.DamagedFile:
+            return False
+        return True
 
     def restore(self, rows: Mapping[str, Sequence[Row]]) -> None:
         """Write the tables of a damaged version again, from the same inputs."""

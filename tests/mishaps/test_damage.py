@@ -61,7 +61,7 @@ def test_a_rebuild_reads_no_artifact_that_has_not_changed(built, workspace, take
     checked, check = [], seals.is_intact
     monkeypatch.setattr(seals, "is_intact", lambda *file: checked.append(file[1]) or check(*file))
     runs.build(workspace, takes)
-    assert [Path(place).suffix for place in checked] == [".rejected"]
+    assert [Path(place).suffix for place in checked if "artifacts" in place] == [".rejected"]
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
