@@ -8,6 +8,7 @@ import numpy as np
 from syncdance.body import apparent_size
 from syncdance.clock import FPS, long_runs, runs
 from syncdance.skeleton import MID_HIP
+from syncdance.tasks.dataset.corrections import EXCLUDED
 from syncdance.tasks.motion.casting import DANCER, MIN_LIVELINESS, is_whole, liveliness, prominence
 from syncdance.tasks.motion.staging import Motion
 
@@ -86,12 +87,25 @@ def cut_clips(
     columns["weight"] = np.array([np.mean(1 / sharing[span.frames]) for span in spans])
 
     lost, unexplained = {}, sharing == 0
-    causes = {**barred, "no whole dancer in view": ~in_view, "not dancing": ~dancing}
+    excluded = barred.get("excluded", False) | _of_excluded_tracks(motion, len(allowed)) & ~dancing
+    causes = {
+        **barred,
+        "excluded": excluded,
+        "no whole dancer in view": ~in_view,
+        "not dancing": ~dancing,
+    }
     for reason, frames in (*causes.items(), ("too short a span", unexplained)):
         if count := int((unexplained & frames).sum()):
             lost[reason] = count / FPS
         unexplained = unexplained & ~frames
     return columns, lost
+
+
+def _of_excluded_tracks(motion: Motion, n_frames: int) -> np.ndarray:
+    """[frames] in which a correction took a whole dancer off the stage. Their pixels stay."""
+    taken = is_whole(motion.pixels) & ~is_whole(motion.stage)
+    taken &= np.isin(motion.role, [DANCER, EXCLUDED])
+    return np.isin(np.arange(n_frames), motion.frame[taken])
 
 
 def _dancer(motion: Motion, track: int, rows: slice, shot: slice) -> Dancer:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.sources.expand import resolve
 from syncdance.tasks.sources.spreadsheet import parse_time, read_rows
 
+EXCLUDED = "excluded"  # the role of a track that is excluded whole
 _COLUMNS = ("source", "action", "track", "other", "start", "end", "note")
 _TRACKS_NEEDED = {"exclude": 0, "lead": 1, "swap": 2}
 _MEASURED = ("pixels", "stage", "confidence", "observed")
@@ -36,6 +38,14 @@ class Correction:
         end_s = math.inf if self.end_s is None else self.end_s
         return (frames >= self.start_s * FPS) & (frames < end_s * FPS)
 
+    def check_within(self, n_frames: int) -> None:
+        # A spreadsheet may turn 1:05 into 01:05:00, which would otherwise correct nothing.
+        if self.start_s * FPS >= n_frames:
+            raise UnusableSource(
+                f"its corrections start after its end: at {self.start_s:g} s of "
+                f"{n_frames / FPS:.1f} s; write seconds (83.5) or minutes and seconds (1:23.5)"
+            )
+
 
 def read_corrections(path: Path, addresses: Sequence[str]) -> dict[str, list[Correction]]:
     """By source. A row names one of `addresses` as a list would, or by a file name of its own."""
@@ -47,7 +57,8 @@ def read_corrections(path: Path, addresses: Sequence[str]) -> dict[str, list[Cor
         name = row.get("source", "")
         address = resolve(name, path.parent).address
         if address not in addresses:
-            alike = [one for one in addresses if name and one.endswith(f"/{name}")]
+            ending = normalize("NFC", "/" + name.replace("\\", "/"))
+            alike = [one for one in addresses if name and normalize("NFC", one).endswith(ending)]
             require(alike, f"{place}: {name!r} is not among the sources")
             require(
                 len(alike) == 1, f"{place}: {len(alike)} sources are named {name}; give its path"
@@ -76,6 +87,8 @@ def _parse(row: dict[str, str], place: str) -> Correction:
         )
         require(not cell or cell.isdecimal(), f"{place}: {cell!r} is not a track number")
         tracks.append(int(cell) if cell else None)
+    require(action == "swap" or tracks[1] is None, f"{place}: only a swap takes an other track")
+    require(action != "swap" or tracks[0] != tracks[1], f"{place}: a swap needs two tracks")
     start_s, end_s = (
         parse_time(row[name], place) if row.get(name) else None for name in ("start", "end")
     )
@@ -99,7 +112,7 @@ def correct_motion(motion: Motion, corrections: Sequence[Correction]) -> Motion:
             motion = replace(motion, role=np.where(own, DANCER, motion.role))
         else:
             gone = (own & correction.covers(motion.frame))[:, None, None]
-            role = np.where(own, "excluded", motion.role) if gone[own].all() else motion.role
+            role = np.where(own, EXCLUDED, motion.role) if gone[own].all() else motion.role
             motion = replace(motion, role=role, stage=np.where(gone, np.nan, motion.stage))
     return motion
 

@@ -33,6 +33,8 @@ def cut_clips(
 ) -> None:
     repeat = poses.sibling("frames").read(["repeat"])["repeat"]
     frames = np.arange(len(repeat))
+    for correction in excluded:
+        correction.check_within(len(frames))
     barred = {"excluded": np.any([frames < 0, *(one.covers(frames) for one in excluded)], axis=0)}
     offset = 0
     if alignment:

@@ -46,9 +46,11 @@ def refine_motion(out: Artifact, poses: Artifact, tracks: Artifact) -> None:
     out.write(vars(motion), n_frames=n_frames, given_leads=given_leads, width=width, height=height)
 
 
-@stage("motion", version=1)
+@stage("motion", version=2)
 def apply_corrections(out: Artifact, motion: Artifact, corrections: Sequence[Correction]) -> None:
     notes = motion.notes()
+    for correction in corrections:
+        correction.check_within(notes["n_frames"])
     leads = [correction.track for correction in corrections if correction.action == "lead"]
     corrected = correct_motion(Motion(**motion.read()), corrections)
     out.write(vars(corrected), **{**notes, "given_leads": leads or notes["given_leads"]})
