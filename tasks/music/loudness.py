@@ -15,6 +15,8 @@ def normalise(samples: np.ndarray) -> np.ndarray:
     """One gain for all of `samples`, so that a chorus stays louder than its verse."""
     if len(samples) < MIN_SECONDS * SAMPLE_RATE:
         raise UnusableSource(f"its audio is shorter than {MIN_SECONDS:g} s")
+    if not np.isfinite(samples).all():
+        raise UnusableSource("its audio is damaged: some samples are not numbers")
     loudness = pyloudnorm.Meter(SAMPLE_RATE).integrated_loudness(samples)
     if not loudness > SILENT_LUFS:
         raise UnusableSource("its audio is silent")

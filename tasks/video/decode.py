@@ -13,6 +13,8 @@ from syncdance.tasks.video.ffmpeg_process import FfmpegFailed, open_input, piped
 from syncdance.tasks.video.probe import Media, Picture
 
 _MAX_SHORT_SIDE, _MAX_LONG_SIDE = 720, 1280
+_SAME_SHAPE = 1.05
+_MAX_OVERRUN_S = 0.5
 
 
 def picture_of(media: Media) -> Picture:
@@ -37,11 +39,18 @@ def read_frames(
     """
     picture = picture_of(media)
     width, height = capped_size(picture.width, picture.height, max_area)
-    stream = _from_start(media, picture.stream, "setpts").filter("fps", fps=FPS, start_time=0)
+    # Filters that start anew when the size changes would put all later frames late.
+    stream = _from_start(media, picture.stream, "setpts", reinit_filter=0)
+    stream = stream.filter("fps", fps=FPS, start_time=0)
     if only:
         stream = stream.filter("select", "+".join(f"eq(n,{number})" for number in only))
         stream = stream.filter("setpts", f"N/{FPS}/TB")
-    stream = stream.filter("scale", width, height, flags="area")
+    # A picture that takes another shape midway gets bars, since stretching would bend its dancers.
+    shape = picture.width / picture.height
+    fitted_width = f"if(lt(dar,{shape / _SAME_SHAPE}),{width / shape}*dar,{width})"
+    fitted_height = f"if(gt(dar,{shape * _SAME_SHAPE}),{height * shape}/dar,{height})"
+    stream = stream.filter("scale", fitted_width, fitted_height, flags="area", eval="frame")
+    stream = stream.filter("pad", width, height, "(ow-iw)/2", "(oh-ih)/2", eval="frame")
     output = stream.output("pipe:", format="rawvideo", pix_fmt="bgr24")
     n_bytes = height * width * 3
     with _decoding(output, "video") as pipe:
@@ -51,24 +60,32 @@ def read_frames(
 
 def read_samples(media: Media) -> np.ndarray:
     """Mono audio [samples] at the clock's rate."""
-    output = sound_of(media).output("pipe:", format="f32le", ac=1, ar=SAMPLE_RATE)
+    samples = _samples_of(sound_of(media))
+    if len(samples) <= (media.duration_s + _MAX_OVERRUN_S) * SAMPLE_RATE:
+        return samples
+    # Where the channels or the rate change, as on television, ffmpeg pads from the start anew.
+    lead_in = max(0, round((media.audio_start_s - media.start_s) * SAMPLE_RATE))
+    return np.pad(_samples_of(sound_of(media, padded=False)), (lead_in, 0))
+
+
+def _samples_of(sound: Any) -> np.ndarray:
+    output = sound.output("pipe:", format="f32le", ac=1, ar=SAMPLE_RATE)
     with _decoding(output, "audio") as pipe:
         return np.frombuffer(pipe.read(), np.float32)
 
 
-def sound_of(media: Media) -> Any:
-    """The audio as an ffmpeg-python stream, with silence for a late start and for gaps."""
+def sound_of(media: Media, padded: bool = True) -> Any:
+    """The audio as an ffmpeg-python stream, with silence in gaps and, if `padded`, before it."""
     if media.audio_stream is None:
         raise UnusableSource("it has no audio stream")
-    return _from_start(media, media.audio_stream, "asetpts").filter(
-        "aresample", first_pts=0, min_hard_comp=0.5 / FPS, **{"async": 1}
-    )
+    options = {"async": 1, "min_hard_comp": 0.5 / FPS} | ({"first_pts": 0} if padded else {})
+    return _from_start(media, media.audio_stream, "asetpts").filter("aresample", **options)
 
 
-def _from_start(media: Media, stream: int, timestamp_filter: str) -> Any:
+def _from_start(media: Media, stream: int, timestamp_filter: str, **options: int) -> Any:
     # Left alone, ffmpeg can take the start of the one stream that it reads for the file's start,
     # which would lose an offset between picture and sound.
-    source = open_input(media.path, copyts=None)[str(stream)]
+    source = open_input(media.path, copyts=None, **options)[str(stream)]
     return source.filter(timestamp_filter, f"PTS-({media.start_s})/TB")
 
 

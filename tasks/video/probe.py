@@ -11,7 +11,7 @@ from av.stream import Disposition
 from syncdance.errors import UnusableSource
 from syncdance.tasks.video.ffmpeg_process import SELF_CONTAINED_FORMATS, file_url
 
-MAX_HOURS = 4
+MAX_HOURS, MAX_SIDE = 4, 8192
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Media:
     picture: Picture | None
     audio_stream: int | None
     comment: str
+    audio_start_s: float = 0.0
 
 
 def probe(path: Path) -> Media:
@@ -40,13 +41,15 @@ def probe(path: Path) -> Media:
             audio = sorted(
                 container.streams.audio, key=lambda s: Disposition.default not in s.disposition
             )
+            start_s = (container.start_time or 0) / av.time_base
             media = Media(
                 path=path,
-                duration_s=(container.duration or 0) / av.time_base,
-                start_s=(container.start_time or 0) / av.time_base,
+                duration_s=(container.duration or 0) / av.time_base or _length_s(path, start_s),
+                start_s=start_s,
                 picture=_picture(container),
                 audio_stream=audio[0].index if audio else None,
                 comment=container.metadata.get("comment", ""),
+                audio_start_s=_start_s(audio[0]) if audio else 0.0,
             )
     except av.FFmpegError as error:
         raise UnusableSource("it is not a video or audio file, or it is damaged") from error
@@ -66,6 +69,22 @@ def picture_times(media: Media, picture: Picture) -> np.ndarray:
     return np.sort(stamps) - media.start_s
 
 
+def _length_s(path: Path, start_s: float) -> float:
+    """Of a file that states none, as browsers record them. Reading stops past the limit."""
+    length_s = 0.0
+    with _open(path) as container, suppress(av.FFmpegError):
+        for packet in container.demux():
+            if packet.pts is not None and packet.time_base:
+                length_s = max(length_s, float(packet.pts * packet.time_base) - start_s)
+            if length_s > MAX_HOURS * 3600:
+                break
+    return length_s
+
+
+def _start_s(stream: "av.stream.Stream") -> float:
+    return float((stream.start_time or 0) * (stream.time_base or 0))
+
+
 def _open(path: Path) -> "av.container.InputContainer":
     options = {"format_whitelist": SELF_CONTAINED_FORMATS}
     return av.open(file_url(path), options=options, metadata_errors="replace")
@@ -75,6 +94,8 @@ def _picture(container: "av.container.InputContainer") -> Picture | None:
     for stream in container.streams.video:
         if Disposition.attached_pic in stream.disposition:
             continue
+        if max(stream.width, stream.height) > MAX_SIDE:
+            raise UnusableSource(f"its picture has over {MAX_SIDE:,} pixels a side; scale it down")
         for frame in container.decode(stream):
             width, height = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
             if round(frame.rotation / 90) % 2:

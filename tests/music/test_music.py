@@ -29,7 +29,11 @@ def test_any_recording_comes_to_one_loudness(gain):
 
 @pytest.mark.parametrize(
     ("samples", "reason"),
-    [(np.zeros(3 * SAMPLE_RATE), "silent"), (tune(0)[:3000], "shorter than 1 s")],
+    [
+        (np.zeros(3 * SAMPLE_RATE), "silent"),
+        (tune(0)[:3000], "shorter than 1 s"),
+        (np.append(tune(0), np.nan), "not numbers"),
+    ],
 )
 def test_silence_and_scraps_are_rejected(samples, reason):
     with pytest.raises(UnusableSource, match=reason):
