@@ -23,7 +23,7 @@ from syncdance.tasks.dataset.loading import load_model, load_recordings
 
 
 def phrase_distances(model, test, phrases: pd.DataFrame):
-    """For each way of partnering, the distance to the true partner after a phrase's first second."""
+    """Each way of partnering's distance to the true partner, after a phrase's first second."""
     subjects = performances.of_model(model, test)
     for gdg, sdg in zip(subjects["GDG partner"], subjects["SDG partner"], strict=True):
         recording, clip = sdg.recording, sdg.clip

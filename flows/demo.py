@@ -23,6 +23,5 @@ def demo(out: str = "demo.mp4", minutes: float = DEMO_MINUTES) -> dict[str, Any]
     training = TrainSettings(minutes=minutes)
     announce("Composing songs and filming dancers")
     material = film_demo(Workspace.current())
-    return run_stages(
-        [str(material.sources)], str(material.song), out, "demo", SourceSettings(), training
-    )
+    sources, song = [str(material.sources)], str(material.song)
+    return run_stages(sources, song, out, "demo", SourceSettings(), training, dancers=5)

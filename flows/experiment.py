@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from prefect import flow
 
+from syncdance.errors import require
 from syncdance.flows.reports.experiment import report_experiment
 from syncdance.flows.train import trained_model
 from syncdance.storage.datasets import StoredDataset
@@ -33,6 +34,10 @@ def experiment(
     """
     workspace = Workspace.current()
     stored, wanted = StoredDataset.find(workspace, dataset), only or get_args(Experiment)
+    require(
+        "test" in stored.manifest["minutes_by_split"],
+        f"{stored.entry} has no test split to score on; it needs a second song",
+    )
     # First, since a mistake in a folder should not cost the trainings.
     folders = {one.name: score(one) for one in find_entrants(workspace, others or [], dataset)}
 

@@ -66,9 +66,13 @@ def _challenge(
 
     if champion:
         is_current = champion.manifest["dataset"] == str(dataset.entry) and not asked
-        if is_current or contest == champions.last_contest():
+        if (
+            is_current
+            or champion.manifest["training_key"] == training.key
+            or contest == champions.last_contest()
+        ):
             return result("unchanged", f"nothing is new since {dataset.entry} was last trained on")
-        unseen_songs(champion, dataset)  # too few should not cost a training first
+        unseen_songs([champion], dataset)  # too few should not cost a training first
 
     name = champions.name
     challenger = training.earlier(name) or trained_model(training, name, "challenger")

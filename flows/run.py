@@ -9,9 +9,10 @@ from syncdance.flows.evaluate import evaluate
 from syncdance.flows.generate import generated_dance
 from syncdance.flows.reports.run import report_run
 from syncdance.flows.train import train
+from syncdance.models.registry import GENERATORS
 from syncdance.models.settings import TrainSettings
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.commands.generate import Request
+from syncdance.tasks.commands.generate import Request, check_ability
 from syncdance.tasks.commands.single import hear_song
 from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.render.destination import check_destination
@@ -27,6 +28,7 @@ def run(
     name: str = "dance",
     finding: SourceSettings = SourceSettings(),
     training: TrainSettings = TrainSettings(),
+    dancers: int | None = None,
 ) -> dict[str, Any]:
     """Build, train, evaluate and generate.
 
@@ -37,11 +39,14 @@ def run(
         name: The name of both the dataset and the model.
         finding: Which sources to take, and how.
         training: How to train.
+        dancers: How many dance; by default 2.
     """
     # A bad song or destination should not cost a build and a training first.
     check_destination(out, [song, *sources])
+    if not training.start_from:
+        check_ability(GENERATORS[training.model], DanceSettings(dancers=dancers), training.model)
     hear_song(Workspace.current(), existing_file(song))
-    return run_stages(sources, song, out, name, finding, training)
+    return run_stages(sources, song, out, name, finding, training, dancers)
 
 
 def run_stages(
@@ -51,7 +56,7 @@ def run_stages(
     name: str,
     finding: SourceSettings,
     training: TrainSettings,
-    dancers: int | None = None,
+    dancers: int | None,
 ) -> dict[str, Any]:
     built = build(sources, name, finding)
     trained = train(built["dataset"], name, training)

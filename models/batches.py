@@ -75,7 +75,7 @@ class Sampler:
         self._clips = [(one.music, clip) for one in recordings for clip in one.clips]
         shares = np.array([len(clip) * clip.weight for _, clip in self._clips])
         self._shares = shares / shares.sum()
-        self.n_frames = min(crop_frames, max(len(clip) for _, clip in self._clips) - 1)
+        self.n_frames = crop_frames
         self._chorus_limit = chorus_limit
 
     def draw(self, size: int, random: np.random.Generator) -> Batch:

@@ -1,5 +1,6 @@
 """Kim and Lee's duet model: a GRU encoder and decoder for each dancer (section IV)."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import torch
@@ -15,7 +16,7 @@ from syncdance.models.posture import POSE_SIZE
 class DuetGru(Duet):
     presets: ClassVar = {
         "default": (DuetConfig(), Recipe(1500, 12, 120, 5e-3)),
-        "paper": (PAPER, PAPER_RECIPE),
+        "paper": (PAPER, replace(PAPER_RECIPE, rows_on_cpu=2, mixed_on_cpu=True)),
     }
 
     def __init__(self, config: DuetConfig) -> None:

@@ -50,7 +50,7 @@ class Generator(nn.Module, ABC):
     presets: ClassVar[dict[Preset, tuple[Any, Recipe]]]
     hearing: ClassVar[Hearing] = "features"
     can_edit: ClassVar[bool] = False  # whether it can arrive at a pose, and not only leave one
-    max_dancers: int
+    max_dancers: ClassVar[int]
     pose_scale: PoseScale
 
     def __init__(self, config: Any) -> None:
@@ -78,7 +78,8 @@ class Generator(nn.Module, ABC):
         return []
 
     def sampler(self, recordings: Sequence[Recording], crop_frames: int) -> Sampler:
-        return Sampler(recordings, crop_frames, self.chorus_limit)
+        longest = max(len(clip) for one in recordings for clip in one.clips)
+        return Sampler(recordings, min(crop_frames, longest - 1), self.chorus_limit)
 
     @abstractmethod
     def check(self, recordings: Sequence[Recording]) -> None:

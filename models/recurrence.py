@@ -66,12 +66,18 @@ class _Tape:
 
 def _linear_gradients(gradients: Tensor, inputs: Tensor) -> tuple[Tensor, Tensor]:
     """Of a linear layer's weight and bias, over all frames."""
-    return gradients.flatten(0, 1).T @ inputs.flatten(0, 1), gradients.sum((0, 1))
+    return (gradients.flatten(0, 1).T @ inputs.flatten(0, 1)).float(), gradients.sum((0, 1))
+
+
+def _as_in_forward(context: Any, device: torch.device) -> torch.autocast:
+    """Under mixed precision the large products may be coarse. The loop never is."""
+    return torch.autocast(device.type, torch.bfloat16, context.is_mixed)
 
 
 class _Forced(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.is_mixed = torch.is_autocast_enabled(inputs.device.type)
         context.tape = tape = _Tape(inputs.clone(), weight, bias)
         for frame in range(len(inputs)):
             tape.step(frame)
@@ -83,7 +89,8 @@ class _Forced(torch.autograd.Function):
         tape.rewind(gradients)
         for frame in reversed(range(len(gradients))):
             tape.step_back(frame)
-        return tape.gates, *tape.weight_gradients()
+        with _as_in_forward(context, gradients.device):
+            return tape.gates, *tape.weight_gradients()
 
 
 class _SelfFed(torch.autograd.Function):
@@ -99,7 +106,7 @@ class _SelfFed(torch.autograd.Function):
         encoder = _Tape(encoder_bias.repeat(*true.shape[:2], 1), *weights[6:8])
         into_decoder, decoder = weights[8], _Tape(heard.clone(), *weights[9:11])
         head, head_bias = weights[11:]
-        fed = true.clone()
+        fed, context.is_mixed = true.clone(), torch.is_autocast_enabled(true.device.type)
         hidden = torch.stack([first_bias, second_bias])[:, None, None].repeat(1, *true.shape[:2], 1)
         context.kept = fed, free, kept, hidden, encoder, decoder, weights
 
@@ -129,14 +136,15 @@ class _SelfFed(torch.autograd.Function):
             encoded.addmm_(decoder.step_back(frame), into_decoder)
             one.mul_(two.mul_(encoder.step_back(frame) @ into_encoder) @ second)
             decoded_before.addmm_(made.mul_(one @ first), head)
-        return (
-            None, None, None, decoder.gates,
-            *_linear_gradients(at_hidden[0], fed),
-            *_linear_gradients(at_hidden[1], hidden[0]),
-            *_linear_gradients(encoder.gates, hidden[1]), *encoder.weight_gradients(),
-            _linear_gradients(decoder.gates, encoder.states[1:])[0], *decoder.weight_gradients(),
-            *_linear_gradients(at_made, decoder.states[:-1]),
-        )  # fmt: skip
+        with _as_in_forward(context, fed.device):
+            return (
+                None, None, None, decoder.gates,
+                *_linear_gradients(at_hidden[0], fed),
+                *_linear_gradients(at_hidden[1], hidden[0]),
+                *_linear_gradients(encoder.gates, hidden[1]), *encoder.weight_gradients(),
+                _linear_gradients(decoder.gates, encoder.states[1:])[0],
+                *decoder.weight_gradients(), *_linear_gradients(at_made, decoder.states[:-1]),
+            )  # fmt: skip
 
 
 def forced(gru: nn.GRU, inputs: Tensor) -> Tensor:
@@ -171,5 +179,4 @@ def self_fed(
         from_encoder, decoder_weight, decoder_recurrent_bias, *head.parameters(),
     )  # fmt: skip
     true = previous.transpose(0, 1).contiguous() * (1 - free)
-    with torch.autocast(heard.device.type, enabled=False):
-        return _SelfFed.apply(true, free, kept, heard, *weights).transpose(0, 1)
+    return _SelfFed.apply(true, free, kept, heard, *weights).transpose(0, 1)

@@ -41,7 +41,11 @@ class Champions:
         return self.current()
 
     def promote(self, model: Entry, reason: str) -> None:
-        self._change(lambda record: _crown(record, model, reason))
+        def change(record: Record) -> None:
+            _crown(record, model, reason)
+            record["chosen"] = _now()
+
+        self._change(change)
 
     def settle(
         self, contest: str | None, defender: Entry | None, winner: Entry, reason: str
@@ -54,7 +58,7 @@ class Champions:
             reigning = [reign["version"] for reign in record["reigns"][-1:]]
             if is_valid := reigning == ([defender.version] if defender else []):
                 record["last_contest"] = contest
-                _crown(record, winner, reason)
+                _crown(record, winner, reason, is_chosen=contest is not None)
 
         self._change(change)
         return is_valid
@@ -63,6 +67,10 @@ class Champions:
         """Runs on one machine wait for each other, so that the later finds its work done."""
         return locked(self.workspace.machine_folder("locks") / f"contest-{digest(self.name)}")
 
+    def chosen(self) -> str:
+        """When a contest or a user last changed the champion. Empty if it was only adopted."""
+        return self._record()["chosen"]
+
     def last_contest(self) -> str | None:
         return self._record()["last_contest"]
 
@@ -70,6 +78,7 @@ class Champions:
         def change(record: Record) -> None:
             require(len(record["reigns"]) > 1, f"{self.name} has no earlier champion to go back to")
             record["reigns"].pop()
+            record["chosen"] = _now()
 
         self._change(change)
 
@@ -83,7 +92,7 @@ class Champions:
 
     def _parsed(self, content: bytes | None) -> Record:
         if content is None:
-            return {"format": FORMAT, "reigns": [], "last_contest": None}
+            return {"format": FORMAT, "reigns": [], "last_contest": None, "chosen": ""}
         record = json.loads(content)
         check_format(record["format"], self._place)
         return record
@@ -96,20 +105,24 @@ class Champions:
         self.workspace.update(self._place, changed)
 
 
-def _crown(record: Record, model: Entry, reason: str) -> None:
+def _crown(record: Record, model: Entry, reason: str, is_chosen: bool = True) -> None:
     if [reign["version"] for reign in record["reigns"][-1:]] != [model.version]:
-        since = datetime.now(UTC).isoformat()
-        record["reigns"].append({"version": model.version, "since": since, "reason": reason})
+        record["reigns"].append({"version": model.version, "since": _now(), "reason": reason})
+        if is_chosen:
+            record["chosen"] = _now()
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def _titles(workspace: Workspace) -> list[Champions]:
+    files = (file for file in workspace.names_in("champions") if not file.startswith("."))
+    return [Champions(workspace, file.removesuffix(".json")) for file in files]
 
 
 def all_champions(workspace: Workspace) -> list[Entry]:
-    """The one that was promoted last comes last."""
-    files = (file for file in workspace.names_in("champions") if not file.startswith("."))
-    titles = [Champions(workspace, file.removesuffix(".json")) for file in files]
-    held = sorted(
-        (one for one in titles if one.reigns()), key=lambda one: one.reigns()[-1]["since"]
-    )
-    return [entry for title in held if (entry := title.current())]
+    return [entry for title in _titles(workspace) if (entry := title.current())]
 
 
 def find_model(workspace: Workspace, reference: str | None) -> Entry:
@@ -123,11 +136,15 @@ def find_model(workspace: Workspace, reference: str | None) -> Entry:
         return catalog.find(reference)
     if reference:
         name = catalog.find(reference).name
-        champion, entries = Champions(workspace, name).current(), catalog.versions(name)
+    elif chosen := [title for title in _titles(workspace) if title.chosen()]:
+        name = max(chosen, key=Champions.chosen).name
     else:
-        champion, entries = next(reversed(all_champions(workspace)), None), catalog.entries()
-    require(entries, "there is no model yet; make one with `syncdance train` or `syncdance demo`")
-    return champion or max(entries, key=_precedence)
+        entries = catalog.entries()
+        require(
+            entries, "there is no model yet; make one with `syncdance train` or `syncdance demo`"
+        )
+        name = max(entries, key=_precedence).name
+    return Champions(workspace, name).current() or max(catalog.versions(name), key=_precedence)
 
 
 def lineage(model: Entry) -> list[Entry]:

@@ -40,8 +40,9 @@ def _comparison(champion: StoredModel, challenger: StoredModel, verdict: Verdict
     rows: list[list[object]] = [
         ["Model", champion.entry, challenger.entry],
         ["Trained on", champion.manifest["dataset"], challenger.manifest["dataset"]],
-        *([name, *(with_interval(*astuple(side[name])) for side in sides)] for name in sides[0]),
     ]
+    for name in verdict.champion:
+        rows.append([name, *(with_interval(*astuple(side[name])) for side in sides)])
     old, new = (dance[:, 0] for dance in verdict.dances)
     return [
         table(["", "Champion", "Challenger"], rows),

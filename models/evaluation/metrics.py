@@ -44,7 +44,9 @@ def windows(n_frames: int) -> list[slice]:
 
 
 def z_scored(features: np.ndarray, real: np.ndarray) -> np.ndarray:
-    return (features - real.mean(0)) / (real.std(0) + 1e-10)
+    """A feature that real dancing never varies, such as a centred hip's speed, is left out."""
+    spread = real.std(0)
+    return (features - real.mean(0)) / np.where(spread > 1e-6 * spread.max(), spread, np.inf)
 
 
 def fid(features: np.ndarray, real: np.ndarray) -> float:

@@ -78,12 +78,12 @@ class Scorer:
         return self._distance(self.kinetic, self.real.kinetic)
 
     def frozen(self) -> Draws:
-        return self._mean(
-            lambda one: (
-                [0],
-                [metrics.is_frozen(one.joints if one.whole is None else decode(one.whole))],
-            )
-        )
+        """A dance to a whole song counts once, however many clips the song has."""
+        dances = {
+            id(one) if one.whole is None else (one.recording.name, one.lead is None): one
+            for one in self._performances
+        }
+        return Scorer(list(dances.values()), self._bootstrap)._mean(_frozen)
 
     def jitter(self) -> Draws:
         return self._over_real(metrics.jerk)
@@ -164,6 +164,10 @@ def _beat_hits(one: Performance) -> tuple[np.ndarray, np.ndarray]:
         for beats in (one.beats_s, metrics.motion_beats(one.joints))
     ]
     return np.concatenate(both) * FPS, metrics.beat_hits(*both)
+
+
+def _frozen(one: Performance) -> tuple[list[int], list[bool]]:
+    return [0], [metrics.is_frozen(one.joints if one.whole is None else decode(one.whole))]
 
 
 def _smape(one: Performance) -> np.ndarray:

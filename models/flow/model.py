@@ -153,7 +153,8 @@ class Flow(Generator):
         poses = self.pose_scale(torch.from_numpy(padded).flatten(-2).to(self.device))
         poses = poses.transpose(0, 1)
         if take.unison is None and not self.has_partners:
-            take = replace(take, unison=1.0)
+            # An edit in full unison could only ever copy the lead.
+            take = replace(take, unison=1.0 if np.isnan(known[1:, 1:]).all() else 0.5)
         # Repeating itself would undo whatever it was given to dance with.
         is_free = n_frames == len(music) and np.isnan(known[1:]).all()
         returns = chorus_returns(music) if take.hook and is_free else []

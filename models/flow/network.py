@@ -66,7 +66,9 @@ class Denoiser(nn.Module):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
 
-    def forward(self, noisy: Tensor, signal: Tensor, cues: Cues) -> Tensor:
+    def forward(
+        self, noisy: Tensor, signal: Tensor, cues: Cues, without_block: int | None = None
+    ) -> Tensor:
         """The clean poses [batch, frames, 30] in `noisy`, which is the share `signal` [batch] of
         them and the rest noise."""
         # Scaled as the best linear guess at the clean poses.
@@ -84,8 +86,8 @@ class Denoiser(nn.Module):
         angles = signal[:, None] * 2 ** torch.arange(_N_OCTAVES, device=signal.device)
         level = self.level(torch.cat([angles.sin(), angles.cos(), cues.has_lead[:, None]], -1))
         by = turns(states.shape[1], _HEAD_WIDTH, states.device)
-        for block in self.blocks:
-            states = block(states, level, by)
+        for index, block in enumerate(self.blocks):
+            states = states if index == without_block else block(states, level, by)
         states = F.rms_norm(states, states.shape[-1:])
 
         made = precisely(self.head, states).view_as(knots)

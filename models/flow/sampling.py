@@ -10,12 +10,15 @@ from syncdance.models.batches import MusicBatch
 from syncdance.models.flow import windows
 from syncdance.models.flow.hook import Return, repeated
 from syncdance.models.flow.network import HISTORY, Cues, Denoiser, music_cues
+from syncdance.models.flow.smoothing import joined
 from syncdance.models.flow.windows import WINDOW
 from syncdance.models.generator import Take
 from syncdance.models.normalisation import MusicScale, PoseScale
 from syncdance.models.recordings import Music
 
-S = dict(nsteps=12, temp=1.0, first=-4.0, last=0.8, order=0.5)
+# Evenly spaced in the logarithm of signal over noise.
+_SIGNALS = torch.linspace(-4, 0.8, 11).sigmoid().tolist()
+_GUIDANCE = 0.35
 
 
 @dataclass
@@ -60,20 +63,25 @@ class Sampling:
         # The dial: a partner begins as the lead under noise, and is denoised as a dancer alone.
         begun = _signal_for(self.take.unison or 0) if is_partner else 0
         clean = cues.lead[:, HISTORY:]
-        noisy = S["temp"] * torch.randn(clean.shape, generator=self._random).to(clean)
+        if begun == 1:
+            return joined(clean, cues.given, cues.known)
+        noisy = torch.randn(clean.shape, generator=self._random).to(clean)
         noisy, before = noisy.lerp(clean, begun), None
-        later = (signal for signal in _signals() if signal > begun + 0.01)
-        for signal, then in pairwise([begun, *later, 1] if begun < 1 else []):
-            clean = self.denoiser(noisy, torch.full_like(noisy[:, 0, 0], signal), cues)
+        later = (signal for signal in _SIGNALS if signal > begun + 0.01)
+        for signal, then in pairwise([begun, *later, 1]):
+            clean = self._guess(noisy, torch.full_like(noisy[:, 0, 0], signal), cues)
             # A second-order step, at no cost: the guess goes on changing as it just did.
-            ahead = clean if before is None else clean + S["order"] * (clean - before)
+            ahead = clean if before is None else clean + (clean - before) / 2
             noisy, before = noisy.lerp(ahead, (then - signal) / (1 - signal)), clean
         return clean
 
-
-def _signals() -> list[float]:
-    """Evenly spaced in the logarithm of signal over noise."""
-    return torch.linspace(S["first"], S["last"], S["nsteps"] - 1).sigmoid().tolist()
+    def _guess(self, noisy: Tensor, signal: Tensor, cues: Cues) -> Tensor:
+        """A network's errors make a dance duller. Without one of its blocks it errs further the
+        same way, so we step away from that. A partner who follows takes the lead's liveliness."""
+        clean = self.denoiser(noisy, signal, cues)
+        if cues.has_lead.all():
+            return clean
+        return clean + _GUIDANCE * (clean - self.denoiser(noisy, signal, cues, without_block=1))
 
 
 def _signal_for(unison: float) -> float:

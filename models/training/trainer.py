@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from syncdance.errors import require
+from syncdance.models.batches import Sampler
 from syncdance.models.evaluation.evaluator import validation_fid
 from syncdance.models.generator import Generator, Recipe
 from syncdance.models.recordings import Recording
@@ -105,7 +106,7 @@ def _finish(
         seconds = learner.team.as_the_first_has_it(monotonic() - began)
         last = Step(step, seconds, min(1, max(step / max_steps, seconds / max_seconds)), loss)
         if validation and _is_validation_due(last, steps):
-            last = _validated(last, learner, validation)
+            last = _validated(last, learner, validation, sampler.n_frames)
             if best_step([*steps, last]) is last:
                 best = copied(model.state_dict())
         steps.append(last)
@@ -129,9 +130,12 @@ def _is_validation_due(step: Step, earlier: list[Step]) -> bool:
     return has_crossed and step.step >= _MIN_STEPS_BETWEEN * step.progress * _VALIDATIONS
 
 
-def _validated(step: Step, learner: Learner, validation: Sequence[Recording]) -> Step:
+def _validated(
+    step: Step, learner: Learner, validation: Sequence[Recording], n_frames: int
+) -> Step:
     torch.manual_seed(0)
-    sampler = learner.model.sampler(validation, learner.recipe.crop_frames)
+    # As long as the training's, so that the losses compare.
+    sampler = Sampler(validation, n_frames, learner.model.chorus_limit)
     batch = sampler.draw(learner.recipe.batch_size, np.random.default_rng(0))
     loss, fid = learner.loss_on(batch, step.progress), validation_fid(learner.model, validation)
     return replace(step, validation_loss=loss, validation_fid=fid)

@@ -51,6 +51,7 @@ def run(
     song: Location,
     out: Location,
     name: str = "dance",
+    dancers: int | None = None,
     **options: Any,
 ) -> Result:
     """Build a dataset, train and evaluate a model, and dance to `song`."""
@@ -64,7 +65,7 @@ def run(
     with orchestrated():
         from syncdance.flows import run
 
-        return run.run(named, str(music), str(destination), name, finding, training)
+        return run.run(named, str(music), str(destination), name, finding, training, dancers)
 
 
 def build(
@@ -246,7 +247,8 @@ def schedule(
 
 
 def promote(model: str) -> Result:
-    """Make `NAME@VERSION`, or the newest version of `NAME`, the champion."""
+    """Make `NAME@VERSION` the champion."""
+    require("@" in model, f"say which version to promote, as in {model}@2")
     entry = Catalog(Workspace.current(), "model").find(model)
     champions = Champions(entry.workspace, entry.name)
     champions.adopt()

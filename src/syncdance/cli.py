@@ -77,6 +77,7 @@ def run(
     song: Song,
     out: Out,
     name: str = "dance",
+    dancers: int | None = None,
     training: Training = TrainSettings(),
     finding: Finding = SourceSettings(),
     json: Json = False,
@@ -87,8 +88,10 @@ def run(
     ----------
     name
         The name of both the dataset and the model.
+    dancers
+        How many dance; by default 2.
     """
-    options = asdict(finding) | asdict(training)
+    options = {"dancers": dancers} | asdict(finding) | asdict(training)
     _show(api.run(sources, song=song, out=out, name=name, **options), printing.run, json)
 
 
@@ -378,7 +381,7 @@ def promote(model: str, /, *, json: Json = False) -> None:
     Parameters
     ----------
     model
-        NAME@VERSION, or NAME for its newest version.
+        NAME@VERSION.
     """
     _show(api.promote(model), printing.champion, json)
 

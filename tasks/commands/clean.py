@@ -37,7 +37,6 @@ class _References:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         entries = [one for kind in get_args(Kind) for one in Catalog(workspace, kind).entries()]
-        self._finished = {entry.folder for entry in entries}
         self._keys: set[str] = set()
         self._poses: dict[str, str] = {}  # by the digest of their video
         for entry in entries:
@@ -63,4 +62,5 @@ class _References:
             # A video with no poses may be the last copy there is.
             return _POSED if videos and poses and self._workspace.exists(poses) else None
         is_version = len(path.parts) == 4 and path.parts[2].isdecimal()
-        return "unfinished files" if is_version and str(path.parent) not in self._finished else None
+        is_unfinished = is_version and not self._workspace.exists(f"{path.parent}/manifest.json")
+        return "unfinished files" if is_unfinished else None

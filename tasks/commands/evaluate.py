@@ -78,20 +78,24 @@ def _check_unseen(model: StoredModel, dataset: StoredDataset) -> None:
 
 def songs_learnt(model: StoredModel, dataset: StoredDataset) -> set[str]:
     """The songs of `dataset` that `model`, or one that it was fine-tuned from, has trained on."""
-    workspace = dataset.entry.workspace
     learnt = {
         row["content"]
-        for entry in lineage(model.entry)
-        for row in StoredDataset.find(workspace, entry.manifest()["dataset"]).rows("sources")
+        for source in _learnt_from(model)
+        for row in source.rows("sources")
         if row["split"] == "train"
     }
     return {row["song"] for row in dataset.rows("sources") if row["content"] in learnt}
 
 
+def _learnt_from(model: StoredModel) -> list[StoredDataset]:
+    names = {entry.manifest()["dataset"] for entry in lineage(model.entry)}
+    return [StoredDataset.find(model.entry.workspace, name) for name in sorted(names)]
+
+
 def excerpt(entrant: Entrant) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Real and generated poses [frames, dancers, 15, 2] of one test clip, and its beats."""
     dancer, dataset = entrant.dancer, entrant.dataset
-    model = load_model(dancer) if isinstance(dancer, StoredModel) else None
+    model = load_model(dancer, "cpu") if isinstance(dancer, StoredModel) else None
     test = load_recordings(dataset, "test", model.hearing if model else None, most=3)
     real = [one for side in performances.of_real_dancers(test).values() for one in side]
     if not real:
@@ -143,13 +147,19 @@ def files_by_source(folder: Path, dataset: StoredDataset) -> dict[str, Path]:
         if file.suffix.lower() in (".npz", ".parquet")
     }
     found, missing = {}, []
+    songs: dict[Path, str] = {}
     for row in dataset.rows("sources"):
         if row["split"] == "test":
-            names = [PurePath(row["source"]).stem, row["song"]]
+            names = [row["song"], PurePath(row["source"]).stem]
             if file := next(filter(None, (files.get(_plain(name)) for name in names)), None):
+                require(
+                    songs.setdefault(file, row["song"]) == row["song"],
+                    f"two test songs would be scored on {file.name}; give them `song` names in a "
+                    "list, and name the files after those",
+                )
                 found[row["source"]] = file
             else:
-                missing.append(f"{names['://' in row['source']]}.npz")
+                missing.append(f"{names['://' not in row['source']]}.npz")
     require(
         not missing, f"{folder} needs a dance to every test song, and lacks {', '.join(missing)}"
     )
@@ -178,9 +188,11 @@ def _beats_and_dances(dataset: StoredDataset) -> tuple[list[Recording], list[Rec
 def _score_model(stored: StoredModel, dataset: StoredDataset) -> list[evaluator.Result]:
     model = load_model(stored)
     test = load_recordings(dataset, "test", model.hearing)
-    learnt = StoredDataset.find(dataset.entry.workspace, stored.manifest["dataset"])
+    learnt = [
+        one for source in _learnt_from(stored) for one in load_recordings(source, "train", None)
+    ]
     subjects = {"GDG lead": [], **performances.of_model(model, test)}
-    return evaluator.score_subjects(subjects, test, load_recordings(learnt, "train", None))
+    return evaluator.score_subjects(subjects, test, learnt)
 
 
 def _score_files(files: dict[str, Path], dataset: StoredDataset) -> list[evaluator.Result]:

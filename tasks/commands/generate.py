@@ -55,7 +55,7 @@ def generate_dance(workspace: Workspace, request: Request) -> Generated:
     out = check_destination(request.out, [song, *dancing.inputs], request.exporting, dancing.takes)
     stored = StoredModel.find(workspace, request.model)
     model = load_model(stored)
-    _check_ability(model, dancing, f"{stored.entry}, a {stored.manifest['kind']},")
+    check_ability(type(model), dancing, f"{stored.entry}, a {stored.manifest['kind']},")
     original = read_dance(file) if (file := dancing.edit or dancing.first_pose) else None
 
     heard = hear_song(workspace, song, stored.manifest["detector"]).artifacts()
@@ -76,7 +76,7 @@ def generate_dance(workspace: Workspace, request: Request) -> Generated:
     return Generated(summary, takes[0], music)
 
 
-def _check_ability(model: Generator, dancing: DanceSettings, name: str) -> None:
+def check_ability(model: type[Generator], dancing: DanceSettings, name: str) -> None:
     n_dancers = dancing.dancers or (2 if dancing.lead else 1)
     most = "1 dancer" if model.max_dancers == 1 else f"at most {model.max_dancers} dancers"
     require(n_dancers <= model.max_dancers, f"{name} makes {most}; train a flow model for more")

@@ -1,5 +1,6 @@
 """`retrain`: what a challenger is trained with, and the songs that it meets the champion on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from syncdance.errors import require
@@ -24,14 +25,14 @@ def challenger_settings(
 
 
 def unseen_songs(
-    champion: StoredModel, dataset: StoredDataset, hearing: Hearing | None = None
+    models: Sequence[StoredModel], dataset: StoredDataset, hearing: Hearing | None = None
 ) -> list[Recording]:
-    """The validation songs of `dataset`, less any that `champion` or its parents trained on."""
-    seen = songs_learnt(champion, dataset)
+    """The validation songs of `dataset`, less any that `models` or their parents trained on."""
+    seen = {song for model in models for song in songs_learnt(model, dataset)}
     songs = [one for one in load_recordings(dataset, "validation", hearing) if one.song not in seen]
     require(
         contest.is_enough(songs),
-        f"{dataset.entry} has under half a minute of validation dancing that {champion.entry} has "
+        f"{dataset.entry} has under half a minute of validation dancing that {models[0].entry} has "
         "not trained on, so no challenger can be judged; add songs, or set `split` in a list",
     )
     return songs
@@ -41,7 +42,9 @@ def compare(
     champion: StoredModel, challenger: StoredModel, dataset: StoredDataset
 ) -> contest.Verdict:
     old, new = (
-        performances.whole_songs(model, unseen_songs(champion, dataset, model.hearing))
+        performances.whole_songs(
+            model, unseen_songs([champion, challenger], dataset, model.hearing)
+        )
         for model in map(load_model, (champion, challenger))
     )
-    return contest.judge(old, new, unseen_songs(champion, dataset))
+    return contest.judge(old, new, unseen_songs([champion, challenger], dataset))

@@ -67,12 +67,12 @@ class Training:
             load_recordings(self.dataset, "validation", hearing),
             self.settings,
             trainer.Watcher(on_step, lambda checkpoint: stored.write(checkpoint.to_bytes())),
-            load_model(self.parent) if self.parent else None,
+            load_model(self.parent, "cpu") if self.parent else None,
             resume,
         )
 
     def publish(self, trained: trainer.Trained, name: str, purpose: str | None) -> StoredModel:
-        """A model with a `purpose`, such as an experiment, is never used unless it is named."""
+        """A model with a `purpose`, such as an experiment, is the last choice unless named."""
         model, last = trained.model, trained.steps[-1]
         manifest = {
             "kind": self.settings.model,

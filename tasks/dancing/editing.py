@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from syncdance.body import pose_size
 from syncdance.clock import FPS, to_frames
 from syncdance.errors import require
 from syncdance.models import posture
@@ -10,10 +11,11 @@ from syncdance.models.recordings import Music
 from syncdance.skeleton import LOWER_BODY, MID_HIP, N_JOINTS, UPPER_BODY
 from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.motion.casting import is_whole
+from syncdance.tasks.motion.gaps import fill_gaps
 from syncdance.tasks.render.dance import Dance
 
 _JOINTS = {"whole": list(range(N_JOINTS)), "upper": UPPER_BODY, "lower": LOWER_BODY}
-_APART = 2.6  # torsos
+_APART, _LEAP, _GROWTH = 2.6, 1.0, 0.3  # torsos; torsos a frame; log size a frame
 
 
 def edited(model: Generator, music: Music, dance: Dance, settings: DanceSettings) -> Dance:
@@ -23,12 +25,13 @@ def edited(model: Generator, music: Music, dance: Dance, settings: DanceSettings
         f"{settings.edit} is longer than the song; give the song that it was made for",
     )
     redone = _chosen(dance, settings)
-    seen = [dancer for dancer in range(redone.shape[1]) if is_whole(dance.joints[:, dancer]).any()]
+    encoded = [_encoded(dancer) for dancer in dance.joints.swapaxes(0, 1)]
+    redone &= np.stack([np.isfinite(footing.size) for _, footing in encoded], 1)[..., None]
+    require(redone.any(), f"no whole dancer of {settings.edit} is in the part to redo")
     # Partners follow the first. A lead who alone is redone follows someone who stays.
-    order = sorted(seen, key=lambda dancer: bool(redone[:, dancer].any()))
-    require(redone[:, order].any(), f"no whole dancer of {settings.edit} is in the part to redo")
+    order = sorted(range(len(encoded)), key=lambda dancer: bool(redone[:, dancer].any()))
 
-    known = np.concatenate([posture.encode(dance.joints[:, [dancer]]) for dancer in order], 1)
+    known = np.stack([encoded[dancer][0] for dancer in order], 1)
     known[redone[:, order]] = np.nan
     made = model.dance(music, known, **settings.take)
     joints, confidence = dance.joints.copy(), dance.confidence.copy()
@@ -36,9 +39,27 @@ def edited(model: Generator, music: Music, dance: Dance, settings: DanceSettings
         if np.isnan(given[:, MID_HIP]).all():
             poses = posture.moved(poses, -poses[:, MID_HIP, 0].mean())
         own = redone[:, dancer]
-        joints[:, dancer][own] = posture.Footing.of(dance.joints[:, dancer]).restore(poses)[own]
+        joints[:, dancer][own] = encoded[dancer][1].restore(poses)[own]
         confidence[:, dancer][own] = 1
     return Dance(joints, confidence)
+
+
+def _encoded(joints: np.ndarray) -> tuple[np.ndarray, posture.Footing]:
+    """One place's poses [frames, 15, 2] and footing, shot by shot. NaN where it is empty."""
+    poses = np.full_like(joints, np.nan)
+    footing = posture.Footing(np.full((len(joints), 2), np.nan), np.full(len(joints), np.nan))
+    seen = np.flatnonzero(is_whole(joints))
+    hips, sizes = joints[seen, MID_HIP], pose_size(joints[seen])
+    # A file does not say where its cuts are, but place or size leaps there.
+    leaps = np.linalg.norm(np.diff(hips, axis=0), axis=-1) > _LEAP * sizes[1:] * np.diff(seen)
+    leaps |= abs(np.diff(np.log(sizes))) > _GROWTH * np.diff(seen)
+    for shot in np.split(seen, 1 + np.flatnonzero(leaps)) if len(seen) else ():
+        frames = slice(shot[0], shot[-1] + 1)
+        filled = fill_gaps(joints[frames], any_limb_gap=True)
+        own = posture.Footing.of(filled)
+        poses[frames] = posture.encode(filled[:, None])[:, 0]
+        footing.origin[frames], footing.size[frames] = own.origin, own.size
+    return poses, footing
 
 
 def _chosen(dance: Dance, settings: DanceSettings) -> np.ndarray:

@@ -76,6 +76,6 @@ def load_recordings(
     return recordings
 
 
-def load_model(stored: StoredModel) -> Generator:
+def load_model(stored: StoredModel, device: str | None = None) -> Generator:
     model = rebuild(stored.manifest["kind"], stored.manifest["architecture"], stored.weights())
-    return model.to(choose_device())
+    return model.to(choose_device(device))

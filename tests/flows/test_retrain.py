@@ -91,7 +91,7 @@ def test_clean_deletes_only_when_told_and_only_what_no_build_needs(
     site.files["duet.mp4"] = duet_video.path.read_bytes()
     syncdance.build(site.url("duet.mp4"), name="web")
     strays = ["artifacts/music/old.parquet", "models/lost/1/weights.safetensors", "checkpoints/x"]
-    for place in strays:
+    for place in [*strays, "models/my copy/1/manifest.json"]:
         workspace.write(place, b"12345")
     assert syncdance.clean()["unused"] == {}
 

@@ -7,6 +7,7 @@ from syncdance.clock import FPS
 from syncdance.models.evaluation import evaluator, performances
 from syncdance.models.evaluation.bootstrap import Bootstrap, Samples, Score
 from syncdance.models.evaluation.contest import judge
+from syncdance.models.evaluation.scoring import Scorer
 from tests.models.material import recording
 
 
@@ -80,6 +81,13 @@ def test_genres_are_scored_apart(songs):
 
 def frozen_at_the_end(poses):
     return np.concatenate([poses, poses[-1:].repeat(10 * FPS, 0)])
+
+
+def test_a_frozen_song_counts_once_however_many_clips_it_has(songs):
+    test = [songs[0], replace(songs[1], clips=songs[1].clips * 9)]
+    dances = true_dances(test) | true_dances(test[:1], frozen_at_the_end)
+    scorer = Scorer(performances.of_whole_songs(test, dances)["GDG lead"], Bootstrap(test))
+    assert scorer.frozen()[0] == 0.5
 
 
 def trembling(poses):

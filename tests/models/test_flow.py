@@ -12,7 +12,7 @@ from syncdance.models.evaluation import metrics
 from syncdance.models.flow import windows
 from syncdance.models.flow.hook import chorus_returns
 from syncdance.models.flow.smoothing import joined
-from syncdance.skeleton import LOWER_BODY, MID_HIP, UPPER_BODY, mirrored
+from syncdance.skeleton import LOWER_BODY, MID_HIP, R_WRIST, UPPER_BODY, mirrored
 from syncdance.tasks.dancing.editing import edited
 from syncdance.tasks.dancing.formation import MIN_GAP, in_formation
 from syncdance.tasks.dancing.settings import DanceSettings
@@ -149,6 +149,26 @@ def test_an_edit_redoes_its_part_smoothly_and_keeps_the_rest_exactly(
     np.testing.assert_allclose(
         *(one[..., MID_HIP, :].mean(0) for one in (joints, trio.joints)), atol=30
     )
+
+
+def test_an_edit_of_real_footage_heeds_cuts_absences_and_hidden_limbs(model, music, trio):
+    joints = trio.joints.copy()
+    joints[5 * FPS :] = joints[5 * FPS :] * 0.6 + np.float32([900, 0])
+    joints[2 * FPS :, 2] = joints[9 * FPS : 11 * FPS, 0, R_WRIST] = np.nan
+    settings = DanceSettings(edit="x", redo="5-10", seed=5)
+    after = edited(model, music, Dance(joints, trio.confidence), settings).joints
+    assert np.isnan(after[2 * FPS :, 2]).all()
+    assert abs(after - joints)[:, :2, MID_HIP].max() < 40
+    speed = np.nanmax(abs(np.diff(after[5 * FPS :, 0], axis=0)), (1, 2))
+    assert speed[5 * FPS - 1] < 1.2 * np.delete(speed, 5 * FPS - 1).max()
+
+
+def test_a_partner_in_full_unison_still_joins_what_is_kept(model, music, trio):
+    settings = DanceSettings(edit="x", redo="5-10", redo_dancer=1, unison=1)
+    joints = trio.joints.copy()
+    joints[:, 1, R_WRIST] -= 60
+    after = edited(model, music, Dance(joints, trio.confidence), settings).joints
+    assert abs(np.diff(after, axis=0)).max() < 30
 
 
 def test_it_leaves_a_given_pose_without_a_jump(model, music, recordings):

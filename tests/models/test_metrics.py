@@ -42,6 +42,11 @@ def test_fid_is_exact_with_fewer_windows_than_features():
     assert metrics.fid(real + 2 * real.std(0), real) == pytest.approx(4 * 45)
 
 
+def test_a_feature_that_real_dancing_never_varies_is_left_out():
+    real = np.random.default_rng(0).normal(size=(50, 3)) * [1, 1, 0]
+    assert metrics.fid(real + np.array([0, 0, 0.001]), real) == pytest.approx(0, abs=1e-8)
+
+
 def test_diversity_is_the_mean_distance_in_the_real_sets_units():
     assert metrics.diversity(
         np.array([[0.0], [6.0], [12.0]]), np.array([[-2.0], [2.0]])

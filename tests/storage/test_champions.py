@@ -18,7 +18,7 @@ def test_the_champion_is_used_until_it_is_rolled_back(workspace):
         published(workspace, purpose=one) for one in (None, None, "challenger")
     )
     assert find_model(workspace, None) == find_model(workspace, "duet") == second
-    assert syncdance.promote("duet") == {"champion": str(challenger)}
+    assert syncdance.promote("duet@3") == {"champion": str(challenger)}
     published(workspace), published(workspace, "other")
     assert find_model(workspace, None) == find_model(workspace, "duet") == challenger
     assert find_model(workspace, "duet@1") == first
@@ -27,6 +27,15 @@ def test_the_champion_is_used_until_it_is_rolled_back(workspace):
     with pytest.raises(SyncdanceError, match="no earlier champion"):
         syncdance.rollback("duet")
     assert find_model(workspace, None) == second
+
+
+def test_a_rollback_stays_with_its_model_and_adopting_takes_no_ones_place(workspace):
+    for name in ("kpop", "ballet", "ballet", "kpop"):
+        syncdance.promote(str(published(workspace, name)))
+    assert syncdance.rollback() == {"champion": "kpop@1"}
+    published(workspace, "other")
+    assert Champions(workspace, "other").adopt()
+    assert str(find_model(workspace, None)) == "kpop@1"
 
 
 def test_of_overlapping_contests_with_one_champion_only_one_counts(workspace):
