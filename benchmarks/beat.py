@@ -53,4 +53,4 @@ def main(steps: int, kinds: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 500, sys.argv[2:] or list(get_args(ModelKind)))
+    main(int(sys.argv[1]) if sys.argv[1:] else 400, sys.argv[2:] or list(get_args(ModelKind)))

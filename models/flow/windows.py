@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from syncdance.clock import FPS
 
@@ -13,6 +14,7 @@ _STRIDE = WINDOW - OVERLAP
 # of each stretch knows the start of the next.
 _ROUNDS = 5
 _MAX_BATCH = 64
+_RUN_UP = 2 * OVERLAP // 3  # the fewest frames in which to get from one pose to another
 
 
 def padded_length(n_frames: int) -> int:
@@ -25,12 +27,18 @@ def fill(poses: Tensor, make: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
     `make(starts, given)` gives windows [batch, 150, 30] that go on from `given` where it is
     not NaN.
     """
-    poses = poses.clone()
-    frames = torch.arange(WINDOW, device=poses.device)
+    padded = F.pad(poses, (0, 0, _RUN_UP, _RUN_UP), value=torch.nan)
+    poses = padded[:, _RUN_UP:-_RUN_UP]
+    frames = torch.arange(WINDOW + 2 * _RUN_UP, device=poses.device)
     for dancers, starts in _rounds(poses):
         cells = dancers[:, None], starts[:, None] + frames
-        given = poses[cells]
-        poses[cells] = given.where(given.isfinite(), make(starts, given))
+        before, given, after = padded[cells].split([_RUN_UP, WINDOW, _RUN_UP], 1)
+        made = make(starts, given).clone()
+        # Known poses just out of this window's sight are left for its neighbour to arrive at.
+        for edge, near, beyond in ((0, slice(_RUN_UP), before), (-1, slice(-_RUN_UP, None), after)):
+            is_blind = given[:, edge].isnan() & beyond.isfinite().any(1)
+            made[:, near].masked_fill_(is_blind[:, None], torch.nan)
+        padded[cells] = torch.cat([before, given.where(given.isfinite(), made), after], 1)
     return poses
 
 

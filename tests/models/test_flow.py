@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from syncdance.clock import FPS
@@ -56,6 +56,8 @@ def test_it_dances_a_new_song_on_the_beat_to_its_end(model, music):
         assert metrics.beat_alignments(music.beats_s, metrics.motion_beats(joints)).mean() > 0.6
 
 
+@example(n_frames=900, start=151, n_known=400)
+@example(n_frames=900, start=199, n_known=400)
 @given(st.integers(1, 1500), st.integers(0, 1500), st.integers(0, 400))
 def test_windows_that_disagree_join_smoothly_and_keep_what_is_known(n_frames, start, n_known):
     poses = torch.full((1, windows.padded_length(n_frames), 30), torch.nan)
@@ -71,8 +73,7 @@ def test_windows_that_disagree_join_smoothly_and_keep_what_is_known(n_frames, st
     assert filled.isfinite().all()
     assert (filled[:, start : start + n_known] == 0.5).all()
     assert len(made) == len(set(made)) <= 1 + n_frames / 120
-    if not n_known:
-        assert filled.diff(n=2, dim=1).abs().max() < 0.06
+    assert filled.diff(dim=1).abs().max() < 0.15
 
 
 def test_the_dial_runs_from_independent_to_identical(model, music):
