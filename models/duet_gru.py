@@ -16,7 +16,7 @@ from syncdance.models.posture import POSE_SIZE
 class DuetGru(Duet):
     presets: ClassVar = {
         "default": (DuetConfig(), Recipe(1500, 12, 120, 5e-3)),
-        "paper": (PAPER, replace(PAPER_RECIPE, rows_on_cpu=2, mixed_on_cpu=True)),
+        "paper": (PAPER, replace(PAPER_RECIPE, mixed_on_cpu=True)),
     }
 
     def __init__(self, config: DuetConfig) -> None:
