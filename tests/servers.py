@@ -42,10 +42,19 @@ class Service:
     client: httpx.Client
 
     def post(self, route, **body):
-        return self.client.post(route, json=body).raise_for_status().json()
+        return self._answer("POST", route, json=body)
 
     def get(self, route):
-        return self.client.get(route).raise_for_status().json()
+        return self._answer("GET", route)
+
+    def _answer(self, *request, **options):
+        """A server whose SQLite is busy says 503, and Prefect's own clients then ask again."""
+
+        def answered():
+            response = self.client.request(*request, **options)
+            return response.status_code != 503 and response
+
+        return eventually(answered).raise_for_status().json()
 
     def deployment(self, name):
         return self.get(f"deployments/name/{name}/{name}")

@@ -56,9 +56,9 @@ def _easing(mask: bytes) -> np.ndarray:
     """Carries a miss at the known frames smoothly on into the others [frames, frames]."""
     known = np.frombuffer(mask, bool)
     cost, easing = _bending_cost(len(known)), np.diag(known).astype(np.float32)
-    easing[np.ix_(~known, known)] = -np.linalg.solve(
-        cost[~known][:, ~known], cost[~known][:, known]
-    )
+    # In torch: the idle threads of numpy's solver would spin, and take the cores from training.
+    free, held = (torch.from_numpy(cost[~known][:, part]) for part in (~known, known))
+    easing[np.ix_(~known, known)] = -torch.linalg.solve(free, held).numpy()
     return easing
 
 

@@ -85,6 +85,7 @@ def publish_model(dataset, name, kind="duet-gru", still=False, **changes):
     for weights in model.parameters() if still else ():
         torch.nn.init.zeros_(weights)
     manifest = {"kind": kind, "dataset": str(dataset.entry), "architecture": model.settings()}
+    manifest |= {"diverged_at": None, "purpose": None}
     losses = {column: [0] for column in schemas.LOSSES.names}
     StoredModel.publish(dataset.entry.workspace, name, registry.weights_of(model), losses, manifest)
 
