@@ -21,7 +21,7 @@ def plan(data: Path, size: str) -> dict[str, list]:
     videos, small = data / "videos", size == "small"
     video = videos / ("group/jeans_trio.mp4" if small else "solo/idol_intro_talk_and_dance.mp4")
     sources = videos / "group/black_outfit_duo_crossing.mp4" if small else videos / "group"
-    song = data / ("ballroom/waltz_24.opus" if small else "songs/on_the_run.opus")
+    song = data / ("ballroom/waltz_24.opus" if small else "songs/better.opus")
     other_song = data / ("ballroom/waltz_22.opus" if small else "songs/fantasma.opus")
     keypoints = data / ("ballroom/waltz_23.npz" if small else "ballroom_sources.csv")
     steps = ["--steps", 20 if small else 200]
@@ -37,6 +37,17 @@ def plan(data: Path, size: str) -> dict[str, list]:
         "evaluate": ["evaluate", "duet"],
         "generate to .npz": ["generate", song, "--out", "dance.npz"],
         "generate to .mp4, features stored": ["generate", song, "--out", "dance.mp4"],
+        "generate 13 to .mp4": ["generate", song, "--dancers", 13, "--out", "group.mp4"],
+        "generate --edit": [
+            "generate",
+            song,
+            "--edit",
+            "dance.npz",
+            "--redo",
+            "9-19",
+            "--out",
+            "2.npz",
+        ],
         "generate --lead, poses stored": ["generate", song, "--lead", video, "--out", "duet.npz"],
         "run, dataset stored": ["run", sources, "--song", other_song, "--out", "run.mp4", *steps],
         "list": ["list"],
