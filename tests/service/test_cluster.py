@@ -54,7 +54,9 @@ def contents(workspace):
     places = [
         file.place for folder in ("artifacts", "datasets") for file in workspace.files_in(folder)
     ]
-    return {place: workspace.read(place) for place in places if not place.endswith((".json", ".claim"))}
+    return {
+        place: workspace.read(place) for place in places if not place.endswith((".json", ".claim"))
+    }
 
 
 def test_workers_that_cannot_see_the_workspace_are_refused(on_dask, tmp_path, monkeypatch):
