@@ -2,17 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 from syncdance.errors import require
-from syncdance.storage.catalog import Catalog, Entry, checked_name
-from syncdance.storage.keys import bytes_digest
+from syncdance.storage.catalog import Catalog, checked_name
+from syncdance.storage.weights import StoredWeights
 from syncdance.storage.workspace import Workspace
 
 BUILT_IN, DEFAULT_DETECTOR = ("repetition", "sa-conv"), "sa-conv"
-_WEIGHTS, _VALIDATION = "weights.safetensors", "validation.json"
+_VALIDATION = "validation.json"
 
 
 def checked_detector_name(name: str) -> str:
@@ -28,10 +26,7 @@ def pinned(workspace: Workspace, reference: str | None) -> str:
     return str(StoredDetector.find(workspace, reference).entry)
 
 
-@dataclass(frozen=True)
-class StoredDetector:
-    entry: Entry
-
+class StoredDetector(StoredWeights):
     @classmethod
     def find(cls, workspace: Workspace, reference: str) -> Self:
         return cls(Catalog(workspace, "detector").find(reference))
@@ -45,27 +40,11 @@ class StoredDetector:
         validation: Mapping[str, Any],
         manifest: Mapping[str, Any],
     ) -> Self:
-        files = {_WEIGHTS: weights, _VALIDATION: json.dumps(validation).encode()}
-        keyed = {**manifest, "key": bytes_digest(weights)}
-        return cls(
-            Catalog(workspace, "detector").publish(checked_detector_name(name), files, keyed)
+        catalog, files = (
+            Catalog(workspace, "detector"),
+            {_VALIDATION: json.dumps(validation).encode()},
         )
-
-    @cached_property
-    def manifest(self) -> dict[str, Any]:
-        return self.entry.manifest()
-
-    @property
-    def key(self) -> str:
-        return self.manifest["key"]
-
-    def weights(self) -> bytes:
-        weights = self.entry.workspace.read(self.entry.place(_WEIGHTS))
-        require(
-            bytes_digest(weights) == self.key,
-            f"the weights of {self.entry} are damaged; train it again",
-        )
-        return weights
+        return cls._publish(catalog, checked_detector_name(name), weights, files, manifest)
 
     def validation(self) -> dict[str, Any]:
         """The training's `losses`, and its `songs`, each with its labels, scores and curves."""

@@ -2,24 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
-from syncdance.errors import require
 from syncdance.storage import schemas, tables
-from syncdance.storage.catalog import Catalog, Entry
+from syncdance.storage.catalog import Catalog
 from syncdance.storage.champions import find_model
 from syncdance.storage.format import FORMAT
 from syncdance.storage.keys import bytes_digest
+from syncdance.storage.weights import StoredWeights
 from syncdance.storage.workspace import Workspace
 
-_WEIGHTS, _LOSSES = "weights.safetensors", "losses.parquet"
+_LOSSES = "losses.parquet"
 
 
-@dataclass(frozen=True)
-class StoredModel:
-    entry: Entry
-
+class StoredModel(StoredWeights):
     @classmethod
     def find(cls, workspace: Workspace, reference: str | None) -> Self:
         return cls(find_model(workspace, reference))
@@ -33,31 +29,8 @@ class StoredModel:
         losses: Mapping[str, Any],
         manifest: Mapping[str, Any],
     ) -> Self:
-        files = {
-            _WEIGHTS: weights,
-            _LOSSES: tables.to_parquet(tables.from_columns(schemas.LOSSES, losses)),
-        }
-        return cls(
-            Catalog(workspace, "model").publish(
-                name, files, {**manifest, "key": bytes_digest(weights)}
-            )
-        )
-
-    @cached_property
-    def manifest(self) -> dict[str, Any]:
-        return self.entry.manifest()
-
-    @property
-    def key(self) -> str:
-        return self.manifest["key"]
-
-    def weights(self) -> bytes:
-        weights = self.entry.workspace.read(self.entry.place(_WEIGHTS))
-        require(
-            bytes_digest(weights) == self.key,
-            f"the weights of {self.entry} are damaged; train it again",
-        )
-        return weights
+        files = {_LOSSES: tables.to_parquet(tables.from_columns(schemas.LOSSES, losses))}
+        return cls._publish(Catalog(workspace, "model"), name, weights, files, manifest)
 
     def losses(self) -> tables.Columns:
         return tables.to_columns(tables.read_table(self.entry.workspace, self.entry.place(_LOSSES)))
