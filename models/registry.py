@@ -1,4 +1,4 @@
-"""The kinds of generator, and their weights as bytes that hold no code."""
+"""The kinds of generator, and how a stored one is put together again."""
 
 from typing import Any
 
@@ -28,11 +28,6 @@ def choose_device(name: str | None = None) -> torch.device:
     except (RuntimeError, AssertionError) as error:
         raise SyncdanceError(f"this machine has no device {name}; try cpu") from error
     return device
-
-
-def weights_of(model: Generator) -> bytes:
-    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    return safetensors.torch.save(weights)
 
 
 def rebuild(kind: str, settings: dict[str, Any], weights: bytes) -> Generator:

@@ -9,10 +9,11 @@ import torch
 from syncdance.models.chorus_metrics import auc, f1
 from syncdance.models.chorus_network import PRESETS, ChorusNetwork
 from syncdance.models.chorus_training import ChorusRecipe, Example, fit
+from syncdance.models.weights import weights_of
 from syncdance.tasks.demo.arrangements import Arrangement, arrange, record_takes
 from syncdance.tasks.music import chorus
 from syncdance.tasks.music.chorus_cues import chorus_cues
-from syncdance.tasks.music.chorus_detector import PRETRAINED, decide, weights_of
+from syncdance.tasks.music.chorus_detector import PRETRAINED, decide
 
 N_BANDS, N_HELD_OUT_BANDS, ARRANGEMENTS = 250, 30, 10
 RECIPE = ChorusRecipe(steps=2500, batch_size=16, learning_rate=3e-3, input_noise=0.3)

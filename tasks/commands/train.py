@@ -10,6 +10,7 @@ from syncdance.models import registry
 from syncdance.models.settings import SWITCHES, TrainSettings
 from syncdance.models.training import trainer
 from syncdance.models.training.checkpoint import Checkpoint, Step
+from syncdance.models.weights import weights_of
 from syncdance.storage.catalog import Catalog, Entry
 from syncdance.storage.datasets import StoredDataset
 from syncdance.storage.keys import digest
@@ -97,7 +98,7 @@ class Training:
             column.name: [getattr(step, column.name) for step in trained.steps]
             for column in fields(Step)
         }
-        weights = registry.weights_of(model)
+        weights = weights_of(model)
         stored = StoredModel.publish(self.workspace, name, weights, losses, manifest)
         StoredCheckpoint(self.workspace, self.key).remove()
         return stored

@@ -29,11 +29,6 @@ def architecture_of(config: ChorusConfig) -> dict[str, Any]:
     return {"hearing": _HEARING, **asdict(config)}
 
 
-def weights_of(network: ChorusNetwork) -> bytes:
-    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    return safetensors.torch.save(weights)
-
-
 def rebuild(architecture: dict[str, Any], weights: bytes) -> ChorusNetwork:
     settings = {**architecture, "branch_widths": tuple(architecture["branch_widths"])}
     require(

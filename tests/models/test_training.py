@@ -15,6 +15,7 @@ from syncdance.models.settings import TrainSettings
 from syncdance.models.training import trainer
 from syncdance.models.training.checkpoint import Checkpoint
 from syncdance.models.training.trainer import Watcher, train
+from syncdance.models.weights import weights_of
 from tests.models.material import explode_at, for_kind, trained
 
 KINDS = list(registry.GENERATORS)
@@ -30,8 +31,8 @@ def test_six_steps_equal_three_and_three_and_the_model_comes_back(recordings, ki
     settings = TrainSettings(kind, steps=6, batch_size=3)
     whole = train(data, [], settings, keeping(checkpoints))
     resumed = train(data, [], settings, resume=Checkpoint.from_bytes(checkpoints[2].to_bytes()))
-    weights = registry.weights_of(whole.model)
-    assert registry.weights_of(resumed.model) == weights
+    weights = weights_of(whole.model)
+    assert weights_of(resumed.model) == weights
     assert [step.loss for step in resumed.steps] == [step.loss for step in whole.steps]
 
     copy = registry.rebuild(kind, json.loads(json.dumps(whole.model.settings())), weights)
@@ -46,7 +47,7 @@ def test_six_steps_equal_three_and_three_and_the_model_comes_back(recordings, ki
 
 def test_another_seed_gives_other_weights(recordings):
     first, second = (trained("duet-gru", recordings, steps=1, seed=seed) for seed in (0, 1))
-    assert registry.weights_of(first) != registry.weights_of(second)
+    assert weights_of(first) != weights_of(second)
 
 
 @pytest.mark.parametrize("kind", KINDS[:4])
@@ -60,7 +61,7 @@ def test_mixed_precision_takes_nearly_the_same_steps(recordings, kind):
         for one in ("full", "mixed")
     )
     assert mixed.steps[-1].loss == pytest.approx(full.steps[-1].loss, rel=0.05)
-    assert registry.weights_of(mixed.model) != registry.weights_of(full.model)
+    assert weights_of(mixed.model) != weights_of(full.model)
 
 
 def test_a_batch_taken_in_pieces_gives_the_same_step(recordings, monkeypatch):

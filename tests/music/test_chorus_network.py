@@ -11,12 +11,12 @@ from syncdance.models.chorus_metrics import artist_folds, auc, f1, mean_with_int
 from syncdance.models.chorus_network import PRESETS, ChorusConfig, ChorusNetwork
 from syncdance.models.chorus_settings import ChorusSettings
 from syncdance.models.chorus_training import ChorusRecipe, Example, fit
+from syncdance.models.weights import weights_of
 from syncdance.tasks.music.chorus_detector import (
     architecture_of,
     inputs_for,
     pretrained,
     rebuild,
-    weights_of,
 )
 from syncdance.tasks.music.chorus_validation import cross_validate
 from tests.fixtures import tune

@@ -13,6 +13,7 @@ import torch
 
 from syncdance.clock import FPS, HOP, SAMPLE_RATE
 from syncdance.models import registry
+from syncdance.models.weights import weights_of
 from syncdance.music_layout import N_FEATURES
 from syncdance.storage import schemas
 from syncdance.storage.artifacts import Artifact
@@ -87,7 +88,7 @@ def publish_model(dataset, name, kind="duet-gru", still=False, **changes):
     manifest = {"kind": kind, "dataset": str(dataset.entry), "architecture": model.settings()}
     manifest |= {"diverged_at": None, "purpose": None}
     losses = {column: [0] for column in schemas.LOSSES.names}
-    StoredModel.publish(dataset.entry.workspace, name, registry.weights_of(model), losses, manifest)
+    StoredModel.publish(dataset.entry.workspace, name, weights_of(model), losses, manifest)
 
 
 def shown(path):
