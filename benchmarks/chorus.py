@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from syncdance.clock import FPS
-from syncdance.models.chorus_settings import ChorusSettings
+from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.orchestration import orchestrated
 from syncdance.storage.detectors import StoredDetector
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.chorus.labels import read_labels
+from syncdance.tasks.chorus.validation import untrained_decisions
 from syncdance.tasks.commands.single import hear_song
-from syncdance.tasks.music.chorus_labels import read_labels
-from syncdance.tasks.music.chorus_validation import untrained_decisions
 
 
 def on_parts_of_songs(labels: Path) -> pd.DataFrame:

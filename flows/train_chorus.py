@@ -6,13 +6,13 @@ from prefect import flow
 
 from syncdance.flows.reports.chorus import report_detector
 from syncdance.flows.reports.meter import meter
-from syncdance.models.chorus_settings import ChorusSettings
+from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.storage.detectors import checked_detector_name
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.chorus.labels import read_labels
+from syncdance.tasks.chorus.scores import score_table
 from syncdance.tasks.chorus_learning import hear_labelled_song, train_detector
 from syncdance.tasks.commands.inventory import describe
-from syncdance.tasks.music.chorus_labels import read_labels
-from syncdance.tasks.music.chorus_scores import score_table
 from syncdance.tasks.prefect_task import announce, unsearched
 from syncdance.tasks.sources.names import existing_file
 

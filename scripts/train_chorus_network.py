@@ -6,14 +6,14 @@ python scripts/train_chorus_network.py    (about 5 minutes on one core)
 import numpy as np
 import torch
 
-from syncdance.models.chorus_metrics import auc, f1
-from syncdance.models.chorus_network import PRESETS, ChorusNetwork
-from syncdance.models.chorus_training import ChorusRecipe, Example, fit
+from syncdance.models.chorus.metrics import auc, f1
+from syncdance.models.chorus.network import PRESETS, ChorusNetwork
+from syncdance.models.chorus.training import ChorusRecipe, Example, fit
 from syncdance.models.weights import weights_of
+from syncdance.tasks.chorus import rule
+from syncdance.tasks.chorus.cues import chorus_cues
+from syncdance.tasks.chorus.detector import PRETRAINED, decide
 from syncdance.tasks.demo.arrangements import Arrangement, arrange, record_takes
-from syncdance.tasks.music import chorus
-from syncdance.tasks.music.chorus_cues import chorus_cues
-from syncdance.tasks.music.chorus_detector import PRETRAINED, decide
 
 N_BANDS, N_HELD_OUT_BANDS, ARRANGEMENTS = 250, 30, 10
 RECIPE = ChorusRecipe(steps=2500, batch_size=16, learning_rate=3e-3, input_noise=0.3)
@@ -49,7 +49,7 @@ def main() -> None:
     songs = [song for band in range(N_HELD_OUT_BANDS) for song in songs_of(N_BANDS + band)]
     heard, truths = [(s.features, s.level_db) for s in songs], [s.is_chorus for s in songs]
     report("Network", [decide(network, chorus_cues(*song)) for song in heard], truths)
-    report("Rule", [chorus.detect_chorus(*song) for song in heard], truths)
+    report("Rule", [rule.detect_chorus(*song) for song in heard], truths)
 
 
 if __name__ == "__main__":

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from syncdance.clock import FPS, runs
 from syncdance.errors import require
-from syncdance.models.chorus_network import PRESETS
-from syncdance.models.chorus_settings import ChorusSettings
-from syncdance.models.chorus_training import Example
+from syncdance.models.chorus.network import PRESETS
+from syncdance.models.chorus.settings import ChorusSettings
+from syncdance.models.chorus.training import Example
 from syncdance.models.weights import weights_of
 from syncdance.storage.detectors import StoredDetector
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.chorus import validation
+from syncdance.tasks.chorus.detector import architecture_of, inputs_for
+from syncdance.tasks.chorus.labels import LabelledSong
+from syncdance.tasks.chorus.scores import mean_scores, song_scores
 from syncdance.tasks.commands.single import hear_song
 from syncdance.tasks.gpu import gpu_turn
-from syncdance.tasks.music import chorus_validation as validation
-from syncdance.tasks.music.chorus_detector import architecture_of, inputs_for
-from syncdance.tasks.music.chorus_labels import LabelledSong
-from syncdance.tasks.music.chorus_scores import mean_scores, song_scores
 from syncdance.tasks.prefect_task import announce, task
 from syncdance.tasks.stages.plan import Plan
 from syncdance.tasks.stages.sound import read_audio

@@ -9,7 +9,7 @@ from syncdance.flows.reports.markdown import artifact_key, escaped, publish, tab
 from syncdance.flows.reports.pictures import MADE, PALE, REAL, Chart
 from syncdance.printing import figure
 from syncdance.storage.detectors import StoredDetector
-from syncdance.tasks.music.chorus_scores import score_table
+from syncdance.tasks.chorus.scores import score_table
 
 _MAX_SONGS = 16
 

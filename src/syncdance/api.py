@@ -13,7 +13,7 @@ from typing import Any
 
 from syncdance.errors import require
 from syncdance.imports import require_opencv
-from syncdance.models.chorus_settings import ChorusSettings
+from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.models.settings import DEMO_MINUTES, TrainSettings
 from syncdance.orchestration import orchestrated
 from syncdance.storage.catalog import Catalog, checked_name
@@ -152,7 +152,7 @@ def chorus(song: Location, *, detector: str | None = None) -> Result:
 
 def train_chorus(labels: Location, *, name: str = "chorus", **options: Any) -> Result:
     """Train a chorus detector on a CSV file of spans, and score it on held-out artists."""
-    from syncdance.tasks.music.chorus_labels import read_labels
+    from syncdance.tasks.chorus.labels import read_labels
 
     (settings,) = _settings(options, ChorusSettings)
     name, table = checked_detector_name(name), existing_file(labels)

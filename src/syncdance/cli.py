@@ -12,7 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from syncdance import api, printing
 from syncdance.errors import NothingUsable, SyncdanceError
-from syncdance.models.chorus_settings import ChorusSettings
+from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.models.settings import DEMO_MINUTES, TrainSettings
 from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.dataset.settings import DatasetSettings

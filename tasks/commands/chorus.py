@@ -5,8 +5,8 @@ from typing import Any
 
 from syncdance.storage.detectors import pinned
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.chorus.curves import chorus_spans
 from syncdance.tasks.commands.single import hear_song
-from syncdance.tasks.music.chorus import chorus_spans
 
 
 def find_chorus(workspace: Workspace, song: Path, detector: str | None = None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from syncdance.clock import FPS, SAMPLE_RATE
 from syncdance.errors import UnusableSource
 from syncdance.storage.artifacts import Artifact, InputFile
 from syncdance.storage.detectors import StoredDetector
-from syncdance.tasks.music import chorus
+from syncdance.tasks.chorus import rule
 from syncdance.tasks.music.fingerprint import Fingerprint, fingerprint
 from syncdance.tasks.music.matching import Library, Match
 from syncdance.tasks.stages.steps import Step, stage
@@ -43,16 +43,17 @@ def describe_music(out: Artifact, audio: Artifact) -> None:
 
 @stage("chorus", version=1)
 def detect_repetition(out: Artifact, music: Artifact) -> None:
-    out.write(chorus.detect_chorus(**music.read(["features", "level_db"])))
+    out.write(rule.detect_chorus(**music.read(["features", "level_db"])))
 
 
 @stage("chorus", version=2)
 def detect_chorus(out: Artifact, music: Artifact) -> None:
     with imports.one_at_a_time:
-        from syncdance.tasks.music import chorus_cues, chorus_detector
+        from syncdance.tasks.chorus.cues import chorus_cues
+        from syncdance.tasks.chorus.detector import decide, pretrained
 
-    cues = chorus_cues.chorus_cues(**music.read(["features", "level_db"]))
-    out.write(chorus_detector.decide(chorus_detector.pretrained(), cues))
+    cues = chorus_cues(**music.read(["features", "level_db"]))
+    out.write(decide(pretrained(), cues))
 
 
 @stage("chorus", version=1)
@@ -60,12 +61,12 @@ def detect_chorus_as_trained(
     out: Artifact, audio: Artifact, music: Artifact, detector: StoredDetector
 ) -> None:
     with imports.one_at_a_time:
-        from syncdance.tasks.music import chorus_detector
+        from syncdance.tasks.chorus.detector import decide, inputs_for, rebuild
 
-    network = chorus_detector.rebuild(detector.manifest["architecture"], detector.weights())
+    network = rebuild(detector.manifest["architecture"], detector.weights())
     columns = music.read(["features", "level_db"])
-    inputs = chorus_detector.inputs_for(network.config, columns, lambda: read_audio(audio))
-    out.write(chorus_detector.decide(network, inputs))
+    inputs = inputs_for(network.config, columns, lambda: read_audio(audio))
+    out.write(decide(network, inputs))
 
 
 def chorus_step(audio: Artifact, music: Artifact, detector: str) -> Step:

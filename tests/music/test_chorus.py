@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from syncdance.clock import FPS, SAMPLE_RATE, runs
-from syncdance.models.chorus_metrics import auc, f1
+from syncdance.models.chorus.metrics import auc, f1
+from syncdance.tasks.chorus import cues
+from syncdance.tasks.chorus.curves import adaptive_threshold, power_per_second
+from syncdance.tasks.chorus.detector import decide, pretrained
+from syncdance.tasks.chorus.rule import detect_chorus
 from syncdance.tasks.demo.arrangements import arrange, record_takes
 from syncdance.tasks.demo.songs import compose
-from syncdance.tasks.music import chorus_cues as cues
-from syncdance.tasks.music.chorus import adaptive_threshold, detect_chorus, power_per_second
-from syncdance.tasks.music.chorus_detector import decide, pretrained
 from syncdance.tasks.music.features import describe_music
 from syncdance.tasks.music.loudness import normalise
 from tests.fixtures import on_the_clock, tune

@@ -9,10 +9,10 @@ import soundfile
 from syncdance.clock import SAMPLE_RATE, runs
 from syncdance.errors import SyncdanceError
 from syncdance.flows.train_chorus import train_chorus
-from syncdance.models.chorus_settings import ChorusSettings
+from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.storage.detectors import StoredDetector
+from syncdance.tasks.chorus.labels import read_labels
 from syncdance.tasks.commands.chorus import find_chorus
-from syncdance.tasks.music.chorus_labels import read_labels
 from tests.fixtures import tune
 
 

@@ -7,18 +7,18 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from syncdance.clock import FPS
 from syncdance.errors import SyncdanceError
-from syncdance.models.chorus_metrics import artist_folds, auc, f1, mean_with_interval
-from syncdance.models.chorus_network import PRESETS, ChorusConfig, ChorusNetwork
-from syncdance.models.chorus_settings import ChorusSettings
-from syncdance.models.chorus_training import ChorusRecipe, Example, fit
+from syncdance.models.chorus.metrics import artist_folds, auc, f1, mean_with_interval
+from syncdance.models.chorus.network import PRESETS, ChorusConfig, ChorusNetwork
+from syncdance.models.chorus.settings import ChorusSettings
+from syncdance.models.chorus.training import ChorusRecipe, Example, fit
 from syncdance.models.weights import weights_of
-from syncdance.tasks.music.chorus_detector import (
+from syncdance.tasks.chorus.detector import (
     architecture_of,
     inputs_for,
     pretrained,
     rebuild,
 )
-from syncdance.tasks.music.chorus_validation import cross_validate
+from syncdance.tasks.chorus.validation import cross_validate
 from tests.fixtures import tune
 
 

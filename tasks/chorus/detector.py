@@ -11,11 +11,11 @@ import torch
 
 from syncdance.clock import FPS, HOP, SAMPLE_RATE
 from syncdance.errors import require
-from syncdance.models.chorus_network import PRESETS, ChorusConfig, ChorusNetwork
-from syncdance.tasks.music.chorus import adaptive_threshold
-from syncdance.tasks.music.chorus_cues import chorus_cues
+from syncdance.models.chorus.network import PRESETS, ChorusConfig, ChorusNetwork
+from syncdance.tasks.chorus.cues import chorus_cues
+from syncdance.tasks.chorus.curves import adaptive_threshold
 
-PRETRAINED = Path(__file__).with_name("chorus_network.safetensors")
+PRETRAINED = Path(__file__).with_name("network.safetensors")
 # Raise it, and remake the pre-trained weights, whenever what a network hears changes.
 _HEARING = 1
 

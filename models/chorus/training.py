@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from syncdance.errors import require
-from syncdance.models.chorus_network import ChorusNetwork
+from syncdance.models.chorus.network import ChorusNetwork
 
 _WARM_UP = 0.05  # share of the steps
 _MAX_CROP_S = 300

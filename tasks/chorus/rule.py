@@ -1,21 +1,21 @@
-"""Chorus detection without a network: the loud passage that returns, and the thresholds."""
+"""Chorus detection without a network: the loud passage that returns."""
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from syncdance.clock import FPS, long_runs, runs
+from syncdance.clock import FPS, long_runs
 from syncdance.music_layout import CHROMA, MFCC
+from syncdance.tasks.chorus.curves import MIN_CHORUS_S, pooled, standard, unit
 
 _STEPS_PER_SECOND = 3
 _PHRASE = 7 * _STEPS_PER_SECOND  # how long two passages must agree
 _MIN_LAG = 12 * _STEPS_PER_SECOND  # a nearer repeat is a riff within one section
 _MAX_LAG = 240 * _STEPS_PER_SECOND  # keeps the cost linear, and a long mix's songs apart
-_SMOOTHING_S, _MIN_CHORUS_S = 5, 4
+_SMOOTHING_S = 5
 _THRESHOLD = 0.6
 # Less variation than this is no evidence: a steady loop has no chorus, however it is scaled.
 _MIN_LEVEL_SPREAD_DB, _MIN_REPETITION_SPREAD = 1.0, 0.08
 _FULL_CONTRAST = 1.5
-_ADAPTIVE_SMOOTHING_S = 9
 
 
 def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> dict[str, np.ndarray]:
@@ -30,25 +30,7 @@ def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> dict[str, np.nd
     # Scaled from a low percentile, since a fade-out would otherwise make all the rest a chorus.
     low = np.percentile(curve, 10)
     score = ((curve - low) / max(curve.max() - low, _FULL_CONTRAST)).clip(0, 1)
-    return {"score": score, "is_chorus": long_runs(score > _THRESHOLD, _MIN_CHORUS_S)}
-
-
-def adaptive_threshold(curve: np.ndarray, min_range: float) -> dict[str, np.ndarray]:
-    """DeepChorus's decision on `curve` [seconds]: scale it to 0..1, smooth it, and cut at a half.
-
-    A curve that spans less than `min_range` is not stretched, or every sound would have a chorus.
-    """
-    scaled = (curve - curve.min()) / max(np.ptp(curve), min_range, 1e-12)
-    score = uniform_filter1d(scaled, _ADAPTIVE_SMOOTHING_S, mode="nearest").clip(0, 1)
-    return {"score": score, "is_chorus": long_runs(score > 0.5, _MIN_CHORUS_S)}
-
-
-def chorus_spans(is_chorus: np.ndarray, duration_s: float) -> list[tuple[float, float]]:
-    return [(float(start), min(float(stop), duration_s)) for start, stop in runs(is_chorus)]
-
-
-def power_per_second(level_db: np.ndarray) -> np.ndarray:
-    return pooled(10 ** (level_db[:, None] / 10), FPS)[:, 0]
+    return {"score": score, "is_chorus": long_runs(score > _THRESHOLD, MIN_CHORUS_S)}
 
 
 def _repetition(features: np.ndarray) -> np.ndarray:
@@ -66,18 +48,3 @@ def _repetition(features: np.ndarray) -> np.ndarray:
         best[:-lag] = np.maximum(best[:-lag], phrase)
     # Averaging over a phrase wears its ends away; this gives them back.
     return maximum_filter1d(best, _PHRASE // 3)
-
-
-def standard(values: np.ndarray, min_spread: float) -> np.ndarray:
-    low, middle, high = np.percentile(values, [16, 50, 84])
-    return ((values - middle) / max((high - low) / 2, min_spread)).clip(-2, 2)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
-
-
-def pooled(values: np.ndarray, size: int) -> np.ndarray:
-    """Means over each `size` rows of `values` [rows, columns]; the last may cover fewer."""
-    starts = np.arange(0, len(values), size)
-    return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None]

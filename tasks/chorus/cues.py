@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from syncdance.clock import FPS
 from syncdance.music_layout import CHROMA, MFCC
-from syncdance.tasks.music.chorus import pooled, power_per_second, standard, unit
+from syncdance.tasks.chorus.curves import pooled, power_per_second, standard, unit
 
 _STEPS_PER_SECOND = 10  # fine enough to line up the syllables of two choruses
 _PHRASE_S = 7

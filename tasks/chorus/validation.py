@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from syncdance.models.chorus_metrics import artist_folds
-from syncdance.models.chorus_network import PRESETS, ChorusNetwork
-from syncdance.models.chorus_settings import ChorusSettings
-from syncdance.models.chorus_training import ChorusRecipe, Example, fit
+from syncdance.models.chorus.metrics import artist_folds
+from syncdance.models.chorus.network import PRESETS, ChorusNetwork
+from syncdance.models.chorus.settings import ChorusSettings
+from syncdance.models.chorus.training import ChorusRecipe, Example, fit
 from syncdance.models.registry import choose_device
-from syncdance.tasks.music import chorus
-from syncdance.tasks.music.chorus_cues import chorus_cues
-from syncdance.tasks.music.chorus_detector import decide, pretrained
+from syncdance.tasks.chorus import rule
+from syncdance.tasks.chorus.cues import chorus_cues
+from syncdance.tasks.chorus.curves import adaptive_threshold, power_per_second
+from syncdance.tasks.chorus.detector import decide, pretrained
 
 Decision = dict[str, np.ndarray]  # the columns of the chorus table
 _RECIPES = {
@@ -59,10 +60,10 @@ def cross_validate(
 
 def untrained_decisions(features: np.ndarray, level_db: np.ndarray) -> dict[str, Decision]:
     """What each method that needs no labels makes of one song's music table."""
-    power = chorus.power_per_second(level_db)
+    power = power_per_second(level_db)
     return {
         "sa-conv": decide(pretrained(), chorus_cues(features, level_db)),
-        "repetition": chorus.detect_chorus(features, level_db),
-        "loudness": chorus.adaptive_threshold(power, min_range=0),
+        "repetition": rule.detect_chorus(features, level_db),
+        "loudness": adaptive_threshold(power, min_range=0),
         "everything": {"score": np.ones(len(power)), "is_chorus": np.ones(len(power), bool)},
     }

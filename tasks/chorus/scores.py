@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from syncdance.models.chorus_metrics import auc, f1, mean_with_interval
+from syncdance.models.chorus.metrics import auc, f1, mean_with_interval
 from syncdance.printing import figure
 
 Scores = dict[str, float | None]

@@ -1,0 +1,1 @@
+"""The chorus network: its shape, its training and its scores."""
