@@ -11,9 +11,10 @@ from syncdance.models.chorus.network import PRESETS, ChorusNetwork
 from syncdance.models.chorus.training import ChorusRecipe, Example, fit
 from syncdance.models.weights import weights_of
 from syncdance.tasks.chorus import rule
+from syncdance.tasks.chorus.arrangements import Arrangement, arrange, record_takes
 from syncdance.tasks.chorus.cues import chorus_cues
+from syncdance.tasks.chorus.curves import Decision
 from syncdance.tasks.chorus.detector import PRETRAINED, decide
-from syncdance.tasks.demo.arrangements import Arrangement, arrange, record_takes
 
 N_BANDS, N_HELD_OUT_BANDS, ARRANGEMENTS = 250, 30, 10
 RECIPE = ChorusRecipe(steps=2500, batch_size=16, learning_rate=3e-3, input_noise=0.3)
@@ -24,7 +25,7 @@ def songs_of(band: int) -> list[Arrangement]:
     return [arrange(takes, random) for _ in range(ARRANGEMENTS)]
 
 
-def report(name: str, found: list[dict[str, np.ndarray]], truths: list[np.ndarray]) -> None:
+def report(name: str, found: list[Decision], truths: list[np.ndarray]) -> None:
     pairs = list(zip(truths, found, strict=True))
     whole = [(truth, one) for truth, one in pairs if 0 < truth.mean() < 1]
     print(

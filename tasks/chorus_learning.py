@@ -5,8 +5,9 @@ from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from syncdance.clock import FPS, runs
+from syncdance.clock import runs
 from syncdance.errors import require
 from syncdance.models.chorus.network import PRESETS
 from syncdance.models.chorus.settings import ChorusSettings
@@ -15,6 +16,7 @@ from syncdance.models.weights import weights_of
 from syncdance.storage.detectors import StoredDetector
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.chorus import validation
+from syncdance.tasks.chorus.curves import Decision
 from syncdance.tasks.chorus.detector import architecture_of, inputs_for
 from syncdance.tasks.chorus.labels import LabelledSong
 from syncdance.tasks.chorus.scores import mean_scores, song_scores
@@ -41,14 +43,12 @@ def train_detector(
     settings: ChorusSettings,
     on_progress: Callable[[float], None],
 ) -> StoredDetector:
+    _require_distinct(songs, heard)
     config, examples, decisions = PRESETS[settings.preset], [], []
-    first_with: dict[str, LabelledSong] = {}
     for song, plan in zip(songs, heard, strict=True):
-        twin = first_with.setdefault(plan["audio"].key, song)
-        require(twin is song, f"{twin.name} and {song.name} are the same recording; list it once")
         music = plan["music"].read(["features", "level_db"])
         inputs = inputs_for(config, music, partial(read_audio, plan["audio"]))
-        examples.append(Example(inputs, song.is_chorus(-(-len(music["level_db"]) // FPS))))
+        examples.append(Example(inputs, song.is_chorus(len(inputs) // config.rows_per_second)))
         decisions.append(validation.untrained_decisions(**music))
 
     artists = [song.group for song in songs]
@@ -56,26 +56,13 @@ def train_detector(
         result = validation.cross_validate(examples, artists, settings, on_progress)
     for number, decision in result.held_out.items():
         decisions[number]["trained"] = decision
-    scores = [
-        {method: song_scores(example.is_chorus, **one) for method, one in found.items()}
-        for example, found in zip(examples, decisions, strict=True)
-    ]
-    rows = [
-        {
-            "song": song.name,
-            "artist": song.artist,
-            "spans": runs(example.is_chorus),
-            "scores": scored,
-            "curves": {m: one["score"].astype(float).round(3).tolist() for m, one in found.items()},
-        }
-        for song, example, scored, found in zip(songs, examples, scores, decisions, strict=True)
-    ]
+    rows = list(map(_song_row, songs, examples, decisions))
     manifest = {
         "labels": str(labels),
         "n_songs": len(songs),
         "n_artists": len(set(artists)),
         "n_folds": result.n_folds,
-        "scores": mean_scores(scores, artists),
+        "scores": mean_scores([row["scores"] for row in rows], artists),
         "parameters": sum(weights.numel() for weights in result.network.parameters()),
         "syncdance": version("syncdance"),
         "settings": asdict(settings),
@@ -86,3 +73,23 @@ def train_detector(
     return StoredDetector.publish(
         heard[0].workspace, name, weights_of(result.network), details, manifest
     )
+
+
+def _require_distinct(songs: Sequence[LabelledSong], heard: Sequence[Plan]) -> None:
+    first_with: dict[str, LabelledSong] = {}
+    for song, plan in zip(songs, heard, strict=True):
+        twin = first_with.setdefault(plan["audio"].key, song)
+        require(twin is song, f"{twin.name} and {song.name} are the same recording; list it once")
+
+
+def _song_row(song: LabelledSong, example: Example, found: dict[str, Decision]) -> dict[str, Any]:
+    """What the report shows of one song: its labels, and each method's scores and curve."""
+    return {
+        "song": song.name,
+        "artist": song.artist,
+        "spans": runs(example.is_chorus),
+        "scores": {name: song_scores(example.is_chorus, **one) for name, one in found.items()},
+        "curves": {
+            name: one["score"].astype(float).round(3).tolist() for name, one in found.items()
+        },
+    }

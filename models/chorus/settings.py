@@ -1,7 +1,7 @@
 """What a user chooses about training a chorus detector. Imports no torch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from syncdance.errors import require
 
@@ -33,6 +33,7 @@ class ChorusSettings:
     device: str | None = None
 
     def __post_init__(self) -> None:
+        require(self.preset in get_args(ChorusPreset), "the preset must be default or paper")
         require(self.steps is None or self.steps > 0, "steps must be 1 or more")
         require(self.folds >= 2, "folds must be 2 or more")
         require(self.seed >= 0, "the seed must be 0 or more")

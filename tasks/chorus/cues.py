@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from syncdance.clock import FPS
 from syncdance.music_layout import CHROMA, MFCC
-from syncdance.tasks.chorus.curves import pooled, power_per_second, standard, unit
+from syncdance.tasks.chorus.curves import mean_power, pooled, standard, whitened
 
 _STEPS_PER_SECOND = 10  # fine enough to line up the syllables of two choruses
 _PHRASE_S = 7
@@ -26,11 +26,11 @@ def chorus_cues(features: np.ndarray, level_db: np.ndarray) -> np.ndarray:
     )
     # With the slow part of the timbre taken away, what is left is mostly the words.
     detail = timbre[:, 1:] - uniform_filter1d(timbre[:, 1:], 2 * _STEPS_PER_SECOND, axis=0)
-    views = [_whitened(view) for view in (harmony, timbre[:, 1:], detail)]
+    views = [whitened(view).astype(np.float32) for view in (harmony, timbre[:, 1:], detail)]
 
-    level = 10 * np.log10(power_per_second(level_db) + 1e-12)
+    level = 10 * np.log10(mean_power(level_db) + 1e-12)
     fullness, darkness = pooled(timbre[:, :2], _STEPS_PER_SECOND).T
-    movement = pooled(np.linalg.norm(detail, axis=1, keepdims=True), _STEPS_PER_SECOND)[:, 0]
+    movement = pooled(np.linalg.norm(detail, axis=1), _STEPS_PER_SECOND)
     loudness = standard(level, 1.0)
     seconds = np.arange(len(level))
     cues = [
@@ -48,6 +48,8 @@ def chorus_cues(features: np.ndarray, level_db: np.ndarray) -> np.ndarray:
 
 
 def _repetition_cues(views: list[np.ndarray], loudness: np.ndarray) -> list[np.ndarray]:
+    """Each [seconds]: for every view, its best repeats far and near; then for all together,
+    the best repeat before and after, and how loud the repeats are."""
     reach_s = min(_MAX_LAG_S, max(len(loudness), _MIN_LAG_S + 1))
     lags_s = np.arange(-reach_s, reach_s)
     is_far, is_near = abs(lags_s) >= _MIN_LAG_S, (abs(lags_s) < _MIN_LAG_S) & (abs(lags_s) > 1)
@@ -74,17 +76,19 @@ def _phrase_likeness(view: np.ndarray, reach_s: int) -> np.ndarray:
     `view` is [steps, width]. Every step is tried as a lag, and each second of lags keeps its best.
     """
     rate, reach = _STEPS_PER_SECOND, reach_s * _STEPS_PER_SECOND
-    n_seconds = -(-len(view) // rate)
-    padded = np.pad(view, ((reach, reach + 2 * rate), (0, 0)))
+    n_seconds, margin_s = -(-len(view) // rate), _PHRASE_S // 2
+    silence = reach + margin_s * rate
+    padded = np.pad(view, ((silence, silence + 2 * rate), (0, 0)))
     windows = sliding_window_view(padded, rate, axis=0)  # [steps, width, rate]
-    rows = []
-    for first in range(0, n_seconds, _CHUNK_S):  # in chunks, so that the cost is linear
-        count = min(_CHUNK_S, n_seconds - first)
+    chunks = []
+    for first in range(0, n_seconds, _CHUNK_S):  # in chunks, so that time and memory are linear
+        count = min(_CHUNK_S, n_seconds - first) + 2 * margin_s
         heard = windows[first * rate :][: count * rate + 2 * reach].reshape(-1, windows[0].size)
         products = heard[reach::rate][:count] @ heard.T / rate
-        rows += [row[second * rate :][: 2 * reach] for second, row in enumerate(products)]
-    phrases = uniform_filter1d(np.stack(rows), _PHRASE_S, axis=0, mode="constant")
-    return np.maximum.reduce([phrases[:, step::rate] for step in range(rate)]).clip(0)
+        by_lag = [row[second * rate :][: 2 * reach] for second, row in enumerate(products)]
+        phrases = uniform_filter1d(np.stack(by_lag), _PHRASE_S, axis=0)[margin_s:-margin_s]
+        chunks.append(np.maximum.reduce([phrases[:, step::rate] for step in range(rate)]))
+    return np.concatenate(chunks).clip(0)
 
 
 def _best_repeats(alike: np.ndarray, lags_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +106,3 @@ def _novelty(view: np.ndarray) -> np.ndarray:
     means = uniform_filter1d(pooled(view, _STEPS_PER_SECOND), 4, axis=0, mode="nearest")
     means = np.pad(means, ((2, 2), (0, 0)), "edge")
     return standard(np.linalg.norm(means[4:] - means[:-4], axis=1), 0.08)
-
-
-def _whitened(view: np.ndarray) -> np.ndarray:
-    return unit((view - view.mean(0)) / (view.std(0) + 1e-6)).astype(np.float32)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import safetensors.torch
-import torch
+from torch.overrides import TorchFunctionMode
 
 from syncdance.clock import FPS, HOP, SAMPLE_RATE
 from syncdance.errors import require
 from syncdance.models.chorus.network import PRESETS, ChorusConfig, ChorusNetwork
 from syncdance.tasks.chorus.cues import chorus_cues
-from syncdance.tasks.chorus.curves import adaptive_threshold
+from syncdance.tasks.chorus.curves import Decision, adaptive_threshold
 
 PRETRAINED = Path(__file__).with_name("network.safetensors")
 # Raise it, and remake the pre-trained weights, whenever what a network hears changes.
@@ -35,9 +35,9 @@ def rebuild(architecture: dict[str, Any], weights: bytes) -> ChorusNetwork:
         settings.pop("hearing") == _HEARING,
         "this detector was trained by another version of syncdance; train it again",
     )
-    with torch.device("meta"):  # draws no random numbers, so a seeded run beside it is unchanged
+    with _Uninitialised():
         network = ChorusNetwork(ChorusConfig(**settings))
-    network.load_state_dict(safetensors.torch.load(weights), assign=True)
+    network.load_state_dict(safetensors.torch.load(weights))
     return network.eval()
 
 
@@ -56,6 +56,17 @@ def inputs_for(
     return np.pad(scaled, ((0, -n_frames % FPS), (0, 0)), "edge").astype(np.float32)
 
 
-def decide(network: ChorusNetwork, inputs: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns of the chorus table, a row a second."""
+def decide(network: ChorusNetwork, inputs: np.ndarray) -> Decision:
     return adaptive_threshold(network.probabilities(inputs), network.config.min_range)
+
+
+class _Uninitialised(TorchFunctionMode):
+    """Layers made in it draw no random numbers, so a seeded run in another thread is unchanged.
+
+    The meta device would do the same, but takes longer to load than a song takes to judge.
+    """
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__module__", None) != "torch.nn.init":
+            return func(*args, **(kwargs or {}))
+        return None

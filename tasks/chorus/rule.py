@@ -5,9 +5,17 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from syncdance.clock import FPS, long_runs
 from syncdance.music_layout import CHROMA, MFCC
-from syncdance.tasks.chorus.curves import MIN_CHORUS_S, pooled, standard, unit
+from syncdance.tasks.chorus.curves import (
+    MIN_CHORUS_S,
+    Decision,
+    mean_power,
+    pooled,
+    standard,
+    whitened,
+)
 
 _STEPS_PER_SECOND = 3
+_STEP_FRAMES = FPS // _STEPS_PER_SECOND
 _PHRASE = 7 * _STEPS_PER_SECOND  # how long two passages must agree
 _MIN_LAG = 12 * _STEPS_PER_SECOND  # a nearer repeat is a riff within one section
 _MAX_LAG = 240 * _STEPS_PER_SECOND  # keeps the cost linear, and a long mix's songs apart
@@ -18,15 +26,13 @@ _MIN_LEVEL_SPREAD_DB, _MIN_REPETITION_SPREAD = 1.0, 0.08
 _FULL_CONTRAST = 1.5
 
 
-def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns of the chorus table, a row a second, from the music table's."""
-    power = pooled(10 ** (level_db[:, None] / 10), FPS // _STEPS_PER_SECOND)[:, 0]
+def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> Decision:
+    """From the music table's `features` [frames, 437] and `level_db` [frames]."""
+    power = mean_power(level_db, _STEP_FRAMES)
     loudness = 10 * np.log10(uniform_filter1d(power, 2 * _STEPS_PER_SECOND, mode="nearest") + 1e-12)
-    steps = pooled(features, FPS // _STEPS_PER_SECOND)
-    evidence = standard(loudness, _MIN_LEVEL_SPREAD_DB) + standard(
-        _repetition(steps), _MIN_REPETITION_SPREAD
-    )
-    curve = uniform_filter1d(pooled(evidence[:, None], _STEPS_PER_SECOND)[:, 0], _SMOOTHING_S)
+    evidence = standard(loudness, _MIN_LEVEL_SPREAD_DB)
+    evidence += standard(_repetition(features), _MIN_REPETITION_SPREAD)
+    curve = uniform_filter1d(pooled(evidence, _STEPS_PER_SECOND), _SMOOTHING_S)
     # Scaled from a low percentile, since a fade-out would otherwise make all the rest a chorus.
     low = np.percentile(curve, 10)
     score = ((curve - low) / max(curve.max() - low, _FULL_CONTRAST)).clip(0, 1)
@@ -34,10 +40,10 @@ def detect_chorus(features: np.ndarray, level_db: np.ndarray) -> dict[str, np.nd
 
 
 def _repetition(features: np.ndarray) -> np.ndarray:
-    """How well the phrase round each step of `features` [steps, 437] recurs elsewhere [steps]."""
+    """How well the phrase round each step of `features` [frames, 437] recurs elsewhere [steps]."""
     # The first MFCC is loudness, which has its own vote.
     parts = [features[:, CHROMA], features[:, MFCC][:, 1:]]
-    parts = [unit((part - part.mean(0)) / (part.std(0) + 1e-6)) for part in parts]
+    parts = [whitened(pooled(part, _STEP_FRAMES)) for part in parts]
     sound = np.concatenate(parts, 1) / np.sqrt(len(parts))
 
     best = np.zeros(len(sound))

@@ -13,10 +13,9 @@ from syncdance.models.chorus.training import ChorusRecipe, Example, fit
 from syncdance.models.registry import choose_device
 from syncdance.tasks.chorus import rule
 from syncdance.tasks.chorus.cues import chorus_cues
-from syncdance.tasks.chorus.curves import adaptive_threshold, power_per_second
+from syncdance.tasks.chorus.curves import Decision, adaptive_threshold, mean_power
 from syncdance.tasks.chorus.detector import decide, pretrained
 
-Decision = dict[str, np.ndarray]  # the columns of the chorus table
 _RECIPES = {
     # Gentle, since a few songs could soon undo what thousands of synthetic ones taught.
     "default": ChorusRecipe(steps=100, batch_size=4, learning_rate=5e-4, input_noise=0.3),
@@ -60,7 +59,7 @@ def cross_validate(
 
 def untrained_decisions(features: np.ndarray, level_db: np.ndarray) -> dict[str, Decision]:
     """What each method that needs no labels makes of one song's music table."""
-    power = power_per_second(level_db)
+    power = mean_power(level_db)
     return {
         "sa-conv": decide(pretrained(), chorus_cues(features, level_db)),
         "repetition": rule.detect_chorus(features, level_db),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from syncdance.errors import require
 from syncdance.models.settings import MAX_DANCERS
@@ -62,6 +62,7 @@ class DanceSettings:
         require(0 <= self.seed < 2**62, "the seed must be 0 or more, and under 2^62")
         require(self.unison is None or 0 <= self.unison <= 1, "unison must be from 0 to 1")
         require(1 <= self.takes <= _MAX_TAKES, f"takes must be from 1 to {_MAX_TAKES}")
+        require(self.redo_body in get_args(Body), "the body to redo must be whole, upper or lower")
         require(len(self.inputs) <= 1, "give only one of --lead, --first-pose and --edit")
         require(not (self.lead and self.dancers == 1), "a lead and a partner are 2 dancers")
         require(not (self.edit and self.dancers), "an edit keeps the dance's number of dancers")

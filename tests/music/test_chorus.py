@@ -8,10 +8,10 @@ import pytest
 from syncdance.clock import FPS, SAMPLE_RATE, runs
 from syncdance.models.chorus.metrics import auc, f1
 from syncdance.tasks.chorus import cues
-from syncdance.tasks.chorus.curves import adaptive_threshold, power_per_second
+from syncdance.tasks.chorus.arrangements import arrange, record_takes
+from syncdance.tasks.chorus.curves import adaptive_threshold, mean_power
 from syncdance.tasks.chorus.detector import decide, pretrained
 from syncdance.tasks.chorus.rule import detect_chorus
-from syncdance.tasks.demo.arrangements import arrange, record_takes
 from syncdance.tasks.demo.songs import compose
 from syncdance.tasks.music.features import describe_music
 from syncdance.tasks.music.loudness import normalise
@@ -93,7 +93,7 @@ def test_a_repeat_is_heard_at_a_lag_that_is_no_whole_second():
 
 
 def test_arranged_choruses_are_not_always_there_nor_always_loudest(unheard_songs):
-    louder = [auc(song.is_chorus, power_per_second(song.level_db)) for song in unheard_songs]
+    louder = [auc(song.is_chorus, mean_power(song.level_db)) for song in unheard_songs]
     known = [value for value in louder if value is not None]
     assert min(known) < 0.5 < np.mean(known)
     assert any(not song.is_chorus.any() and len(song.is_chorus) > 90 for song in unheard_songs)

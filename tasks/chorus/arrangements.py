@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from syncdance.clock import FPS, HOP
 from syncdance.music_layout import CHROMA
-from syncdance.tasks.demo.band import Band
+from syncdance.tasks.chorus.band import Band
 from syncdance.tasks.music.features import paper_features
 
 # The band's parts. A small letter may be left out.
