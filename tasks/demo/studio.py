@@ -11,7 +11,7 @@ import soundfile
 from syncdance.storage.atomic import atomic_path
 from syncdance.tasks.demo.songs import RATE, Song, synthesise
 from syncdance.tasks.pose.choice import SYNTHETIC_FOOTAGE_MARK
-from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figure
+from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figures
 from syncdance.tasks.video.encode import write_video
 from syncdance.tasks.video.probe import probe
 
@@ -46,13 +46,13 @@ class Studio:
 
     def shoot(self, joints_px: np.ndarray) -> Iterator[np.ndarray]:
         """Frames of `joints_px` [frames, dancers, 15, 2]. A dancer with NaN joints is absent."""
-        room = self.backdrop()
-        for poses in joints_px:
+        room, dancers = self.backdrop(), range(joints_px.shape[1])
+        sizes = np.full(len(dancers), self.torso_px)
+        outfits = [Outfit(dancer_colour(self.seed + n), _RIGHT_SIDE, _LEFT_SIDE) for n in dancers]
+        is_present = np.isfinite(joints_px).all((2, 3), keepdims=True)
+        for poses in np.where(is_present, joints_px, np.nan):
             frame = room.copy()
-            for dancer, pose in enumerate(poses):
-                if np.isfinite(pose).all():
-                    outfit = Outfit(dancer_colour(self.seed + dancer), _RIGHT_SIDE, _LEFT_SIDE)
-                    draw_figure(frame, pose, self.torso_px, outfit)
+            draw_figures(frame, poses, sizes, outfits)
             yield frame
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from syncdance.skeleton import MID_HIP
-from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figures, draw_shadow
+from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figures, draw_shadows
 from syncdance.tasks.render.retiming import nearest, sampled
 from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.render.standing import Standing
@@ -69,10 +69,8 @@ def dance_frames(
     for frame, poses in zip(nearest(positions), sampled(joints, positions), strict=True):
         picture, people = backdrop.copy(), order[frame]
         poses, sizes = poses[people], standing.sizes[frame, people]
-        under = standing.floors[frame, people] + 0.08 * sizes
-        for x, y, size in zip(poses[:, MID_HIP, 0], under, sizes, strict=True):
-            if np.isfinite(x):
-                draw_shadow(picture, x, y, size, SHADOW)
+        feet = np.stack([poses[:, MID_HIP, 0], standing.floors[frame, people]], -1)
+        draw_shadows(picture, feet, sizes, SHADOW)
         draw_figures(picture, poses, sizes, [outfits[person] for person in people])
         yield picture
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -18,11 +19,42 @@ COLOURS: tuple[Colour, ...] = (
 
 _FRACTION_BITS = 4  # OpenCV draws between pixels when coordinates come in fixed point
 _SMOOTH = cv2.LINE_AA, _FRACTION_BITS
-# Half the width of the body at each joint, in torsos.
-RADII = np.array([0.07, 0.08, *(0.105, 0.085, 0.065) * 2, 0, *(0.155, 0.115, 0.08) * 2])
-_HEAD_RADIUS, _HEAD_RISE, _TRUNK_ROUNDING = 0.215, 0.06, 0.25
-_TRUNK = [joint.R_SHOULDER, joint.L_SHOULDER, joint.L_HIP, joint.R_HIP]
-_BONE_TO = {child: bone for bone, child in enumerate(joint.CHILDREN)}
+_CIRCLE = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
+_OUTLINE: Colour = (20, 20, 20)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of a figure: the convex hull of a disc at each of its joints. In torsos."""
+
+    shade: str  # which of the outfit's
+    joints: Sequence[int]
+    radii: Sequence[float]
+    rise: float = 0  # above the joints
+
+
+def _limb(shade: str, joints: list[int], radii: tuple[float, float, float]) -> tuple[Part, Part]:
+    return Part(shade, joints[:2], radii[:2]), Part(shade, joints[1:], radii[1:])
+
+
+_ARM, _LEG = (0.105, 0.085, 0.065), (0.155, 0.115, 0.08)
+# From back to front. Videos and pages both draw from this table.
+PARTS = (
+    *_limb("right", joint.RIGHT_LEG, _LEG),
+    *_limb("left", joint.LEFT_LEG, _LEG),
+    Part("body", [joint.R_SHOULDER, joint.L_SHOULDER, joint.L_HIP, joint.R_HIP], [0.125] * 4),
+    Part("body", [joint.NECK, joint.NOSE], [0.08, 0.07]),
+    Part("body", [joint.NOSE], [0.215], rise=0.06),
+    *_limb("right", joint.RIGHT_ARM, _ARM),
+    *_limb("left", joint.LEFT_ARM, _ARM),
+)
+SHADOW_DROP, SHADOW_RADII = 0.08, (0.75, 0.09)  # torsos under the ankles; across and down
+
+# Points round every disc of every part: their joints, their places from them, and each part's run.
+_RIM_JOINTS = np.repeat([one for part in PARTS for one in part.joints], len(_CIRCLE))
+_RIMS = np.concatenate([size * _CIRCLE - (0, part.rise) for part in PARTS for size in part.radii])
+_RIM_ENDS = np.cumsum([0, *(len(part.joints) * len(_CIRCLE) for part in PARTS)]).tolist()
+_RIM_RUNS = [slice(*ends) for ends in pairwise(_RIM_ENDS)]
 
 
 @dataclass(frozen=True)
@@ -46,54 +78,30 @@ def dancer_colour(dancer: int) -> Colour:
     return COLOURS[dancer % len(COLOURS)]
 
 
-def draw_figure(canvas: np.ndarray, pose: np.ndarray, size: float, outfit: Outfit) -> None:
-    """Draw `pose` [15, 2] as a solid body whose torso is `size` pixels long."""
-    draw_figures(canvas, pose[None], np.array([size]), [outfit])
-
-
 def draw_figures(
     canvas: np.ndarray, poses: np.ndarray, sizes: np.ndarray, outfits: Sequence[Outfit]
 ) -> None:
-    """Draw the seen parts of `poses` [people, 15, 2], each person over those before."""
-    # Everyone's shapes at once: for one limb at a time, NumPy costs more than the drawing.
+    """Draw the seen parts of `poses` [people, 15, 2], each person over those before.
+
+    `sizes` [people] are their torsos in pixels.
+    """
+    # Everyone's points at once, and one polygon a part: calls cost more than the pixels do.
     seen = np.isfinite(poses).all(-1)
-    poses, radii = np.where(seen[..., None], poses, 0), RADII * sizes[:, None]
-    starts, ends = poses[:, joint.PARENTS], poses[:, joint.CHILDREN]
-    spans = ends - starts
-    normals = spans[..., ::-1] * (1, -1) / (np.hypot(spans[..., :1], spans[..., 1:]) + 1e-6)
-    near, far = normals * radii[:, joint.PARENTS, None], normals * radii[:, joint.CHILDREN, None]
-    quads = _fixed(np.stack([starts + near, ends + far, ends - far, starts - near], 2))
-    points = _fixed(poses)
-    centres, fixed_radii = points.tolist(), _fixed(radii).tolist()
-
-    def limb(person: int, chain: list[int], colour: Colour) -> None:
-        for child in chain[1:]:
-            bone = _BONE_TO[child]
-            if seen[person, child] and seen[person, joint.PARENTS[bone]]:
-                cv2.fillConvexPoly(canvas, quads[person, bone], colour, *_SMOOTH)
-        for one in chain:
-            if seen[person, one]:
-                centre, radius = centres[person][one], fixed_radii[person][one]
-                cv2.circle(canvas, centre, radius, colour, -1, *_SMOOTH)
-
-    for person, (size, outfit) in enumerate(zip(sizes.tolist(), outfits, strict=True)):
-        limb(person, joint.RIGHT_LEG, outfit.right)
-        limb(person, joint.LEFT_LEG, outfit.left)
-        if len(corners := points[person, _TRUNK][seen[person, _TRUNK]]):
-            trunk, rounding = [cv2.convexHull(corners)], max(1, round(_TRUNK_ROUNDING * size))
-            cv2.fillPoly(canvas, trunk, outfit.body, *_SMOOTH)
-            cv2.polylines(canvas, trunk, True, outfit.body, rounding, *_SMOOTH)
-        limb(person, [joint.NECK, joint.NOSE], outfit.body)
-        if seen[person, joint.NOSE]:
-            head = poses[person, joint.NOSE] - (0, _HEAD_RISE * size)
-            _disc(canvas, head, _HEAD_RADIUS * size, outfit.body)
-        limb(person, joint.RIGHT_ARM, outfit.right)
-        limb(person, joint.LEFT_ARM, outfit.left)
+    centres = np.where(seen[..., None], poses, 0).take(_RIM_JOINTS, 1)
+    rims = _fixed(centres + sizes[:, None, None] * _RIMS)
+    for rim, own, outfit in zip(rims, seen, outfits, strict=True):
+        shown = None if own.all() else own[_RIM_JOINTS]
+        for part, run in zip(PARTS, _RIM_RUNS, strict=True):
+            if len(points := rim[run] if shown is None else rim[run][shown[run]]):
+                colour = getattr(outfit, part.shade)
+                cv2.fillConvexPoly(canvas, cv2.convexHull(points), colour, *_SMOOTH)
 
 
-def draw_shadow(canvas: np.ndarray, x: float, y: float, size: float, colour: Colour) -> None:
-    centre, axes = _fixed(np.array([[x, y], [0.75 * size, 0.09 * size]])).tolist()
-    cv2.ellipse(canvas, centre, axes, 0, 0, 360, colour, -1, *_SMOOTH)
+def draw_shadows(canvas: np.ndarray, feet: np.ndarray, sizes: np.ndarray, colour: Colour) -> None:
+    """Under those of `feet` [people, 2] that are seen."""
+    outlines = feet[:, None] + sizes[:, None, None] * (_CIRCLE * SHADOW_RADII + (0, SHADOW_DROP))
+    for outline in _fixed(outlines[np.isfinite(feet).all(-1)]):
+        cv2.fillConvexPoly(canvas, outline, colour, *_SMOOTH)
 
 
 def draw_skeleton(canvas: np.ndarray, pose: np.ndarray, colour: Colour, label: str) -> None:
@@ -103,20 +111,17 @@ def draw_skeleton(canvas: np.ndarray, pose: np.ndarray, colour: Colour, label: s
         return
     width = max(2, round(min(canvas.shape[:2]) / 200))
     bones = [_fixed(pose[list(bone)]) for bone in joint.BONES if seen[list(bone)].all()]
-    for shade, thickness in (((20, 20, 20), width + 2), (colour, width)):
+    strokes = (_OUTLINE, width + 2), (colour, width)
+    for shade, thickness in strokes:
         cv2.polylines(canvas, bones, False, shade, thickness, *_SMOOTH)
     for right in joint.RIGHT_ARM + joint.RIGHT_LEG:
         if seen[right]:
-            _disc(canvas, pose[right], 1.1 * width, (255, 255, 255))
+            dot = _fixed(pose[right] + 1.1 * width * _CIRCLE)
+            cv2.fillConvexPoly(canvas, dot, (255, 255, 255), *_SMOOTH)
     corner = (int(pose[seen, 0].mean()) - 3 * width, int(pose[seen, 1].min()) - 8 * width)
-    for shade, thickness in (((20, 20, 20), width + 2), (colour, width)):
+    for shade, thickness in strokes:
         font = cv2.FONT_HERSHEY_SIMPLEX
         cv2.putText(canvas, label, corner, font, 0.3 * width, shade, thickness, cv2.LINE_AA)
-
-
-def _disc(canvas: np.ndarray, centre: np.ndarray, radius: float, colour: Colour) -> None:
-    fixed_radius = round(radius * 2**_FRACTION_BITS)
-    cv2.circle(canvas, _fixed(centre).tolist(), fixed_radius, colour, -1, *_SMOOTH)
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:

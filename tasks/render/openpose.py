@@ -22,7 +22,7 @@ LIMBS = (
 # Joint i and limb i have hue i of 18 round the colour wheel. Blue, green, red.
 _WHEEL = 85 * np.clip(abs((np.arange(14)[:, None] + (6, 12, 0)) % 18 - 9) - 3, 0, 3)
 JOINT_COLOURS, LIMB_COLOURS = _WHEEL.tolist(), (_WHEEL * 3 // 5).tolist()
-_RADIUS = 4  # pixels, at any size of canvas, as ControlNet draws them
+RADIUS = 4  # pixels, at any size of canvas, as ControlNet draws them
 _UNSEEN_FACE = [0.0] * 3 * 4
 
 
@@ -74,9 +74,9 @@ def _draw(picture: np.ndarray, poses: np.ndarray) -> None:
     for limbs, points in zip(np.dstack(shapes).tolist(), poses.tolist(), strict=True):
         for (x, y, reach, angle), colour in zip(limbs, LIMB_COLOURS, strict=False):
             if math.isfinite(reach):
-                axes = int(reach), _RADIUS
+                axes = int(reach), RADIUS
                 outline = cv2.ellipse2Poly((int(x), int(y)), axes, int(angle), 0, 360, 1)
                 cv2.fillConvexPoly(picture, np.asarray(outline), colour)
         for (x, y), colour in zip(points, JOINT_COLOURS, strict=True):
             if math.isfinite(x + y):
-                cv2.circle(picture, (int(x), int(y)), _RADIUS, colour, -1)
+                cv2.circle(picture, (int(x), int(y)), RADIUS, colour, -1)

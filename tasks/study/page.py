@@ -1,11 +1,8 @@
 """The page that viewers get. It is handed no condition, so it can reveal none."""
 
-import base64
-import json
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +10,13 @@ import numpy as np
 import soundfile
 
 from syncdance.clock import FPS, SAMPLE_RATE
-from syncdance.tasks.render.dance import FLOOR, SHADOW, WALL, fitted
-from syncdance.tasks.render.figures import RADII, Outfit, dancer_colour
-from syncdance.tasks.render.standing import Standing
+from syncdance.tasks.render.dance import fitted
+from syncdance.tasks.render.webpage import as_text, filled, packed, stage_look
 from syncdance.tasks.study.questions import ANSWERS_FORMAT, CHOICE, ITEMS, SCALE
 from syncdance.tasks.video.encode import as_mp3
 from syncdance.tasks.video.probe import probe
 
 _CANVAS = (960, 720)  # squarer than a video's, so that dancers are larger on an upright phone
-_STEPS_A_PIXEL = 8
 _FADE_SAMPLES = SAMPLE_RATE // 10
 
 
@@ -36,7 +31,6 @@ class Step:
 
 def page_text(study: str, steps: Mapping[str, Step], sounds: Sequence[Sequence[np.ndarray]]) -> str:
     """Each of `sounds` holds the samples [samples] of its clips."""
-    outfits = [Outfit.of(dancer_colour(person)) for person in range(2)]
     show = {
         "format": ANSWERS_FORMAT,
         "study": study,
@@ -44,38 +38,20 @@ def page_text(study: str, steps: Mapping[str, Step], sounds: Sequence[Sequence[n
         "choice": CHOICE,
         "items": [{"name": one.name, "view": one.view, "text": one.statement} for one in ITEMS],
         "fps": FPS,
-        "canvas": _CANVAS,
-        "stepsAPixel": _STEPS_A_PIXEL,
-        "radii": RADII.tolist(),
-        "outfits": [{part: _css(shade) for part, shade in vars(one).items()} for one in outfits],
-        "stage": [_css(shade) for shade in (*WALL, *FLOOR, SHADOW)],
-        "steps": {
-            name: {
-                "view": step.view,
-                "sound": step.sound,
-                "reels": {reel: list(map(_clip, clips)) for reel, clips in step.reels.items()},
-            }
-            for name, step in steps.items()
-        },
-        "sounds": [_base64(_mp3(clips)) for clips in sounds],
+        "look": stage_look(_CANVAS, n_dancers=2),
+        # Sorted by their random ids, steps and reels keep no trace of the order they were made in.
+        "steps": {name: _shown(steps[name]) for name in sorted(steps)},
+        "sounds": [as_text(_mp3(clips)) for clips in sounds],
     }
-    page = files("syncdance.tasks.study").joinpath("page.html").read_text("utf-8")
-    # Sorted by their random ids, steps and reels keep no trace of the order they were made in.
-    return page.replace("{{show}}", json.dumps(show, sort_keys=True))
+    return filled(Path(__file__).with_suffix(".html"), show)
 
 
-def _clip(joints: np.ndarray) -> dict[str, Any]:
-    joints = fitted(joints, _CANVAS)
-    standing = Standing.of(joints)
-    # [frames, dancers, 16, 2]: the joints, then size and floor.
-    footing = np.stack([standing.sizes, standing.floors], -1)[:, :, None]
-    points = np.rint(np.concatenate([joints, footing], 2) * _STEPS_A_PIXEL)
-    return {
-        "dancers": joints.shape[1],
-        "horizon": standing.horizon(_CANVAS[1]),
-        "points": _base64(points.astype("<i2").tobytes()),
-        "order": _base64(standing.back_to_front().astype("u1").tobytes()),
+def _shown(step: Step) -> dict[str, Any]:
+    reels = {
+        reel: [packed(fitted(joints, _CANVAS), _CANVAS) for joints in step.reels[reel]]
+        for reel in sorted(step.reels)
     }
+    return {"view": step.view, "sound": step.sound, "reels": reels}
 
 
 def _mp3(clips: Sequence[np.ndarray]) -> bytes:
@@ -85,11 +61,3 @@ def _mp3(clips: Sequence[np.ndarray]) -> bytes:
     with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
         soundfile.write(path := Path(folder) / "sound.wav", samples, SAMPLE_RATE)
         return as_mp3(probe(path), len(samples) / SAMPLE_RATE)
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
-
-
-def _css(colour: Sequence[int]) -> str:
-    return "#" + bytes(colour[::-1]).hex()
