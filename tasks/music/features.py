@@ -1,27 +1,25 @@
 """The paper's 437 music features and the beats, one row for each frame of the clock."""
 
 import warnings
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from librosa import estimate_tuning, power_to_db
-from librosa.beat import beat_track
-from librosa.feature import chroma_cqt, delta, melspectrogram, mfcc, rms, tempo, tempogram
+from librosa import piptrack, pitch_tuning, power_to_db
+from librosa.feature import chroma_cqt, delta, mfcc, rms
+from librosa.filters import mel
 from librosa.onset import onset_strength
 
 from syncdance.clock import FPS, HOP, SAMPLE_RATE, frame_count
 from syncdance.music_layout import N_MFCC, N_TEMPO_LAGS, ONSET
 from syncdance.tasks.music.presence import music_present
+from syncdance.tasks.music.rhythm import find_beats, tempogram
+from syncdance.tasks.music.spectra import magnitudes
 
+_FFT = 2048
 # Beats are tracked four times finer than the clock, on which 120 and 129 BPM are neighbours.
 _BEAT_HOP = HOP // 4
-_TEMPO_LAGS = 8 * SAMPLE_RATE // _BEAT_HOP
-# Spectra and tempograms are taken in blocks: whole, they take 19 GB an hour.
-_BLOCK_SAMPLES, _BLOCK_FRAMES = 15 * 60 * SAMPLE_RATE, 8192
 
 # Short clips underfill the lowest octaves' windows, and drums alone have no tuning.
-warnings.filterwarnings("ignore", "n_fft=|Trying to estimate tuning", module="librosa")
+warnings.filterwarnings("ignore", "n_fft=|Trying to estimate tuning")
 
 
 def describe_music(samples: np.ndarray) -> dict[str, np.ndarray]:
@@ -31,7 +29,7 @@ def describe_music(samples: np.ndarray) -> dict[str, np.ndarray]:
     level = rms(y=samples, frame_length=HOP, hop_length=HOP)[0, :n_frames]
     level_db = 20 * np.log10(level + 1e-6)
 
-    beats_s = beat_times(samples)
+    beats_s = _beat_times(samples)
     beat_s = np.full(n_frames, np.nan)
     beat_s[np.rint(beats_s * FPS).astype(int).clip(max=n_frames - 1)] = beats_s
     is_music = music_present(level_db, features[:, ONSET])
@@ -40,40 +38,27 @@ def describe_music(samples: np.ndarray) -> dict[str, np.ndarray]:
 
 def paper_features(samples: np.ndarray) -> np.ndarray:
     """[frames, 437], in the order of `music_layout`."""
-    mel_db = _mel_db(samples, n_fft=2048, hop=HOP, n_mels=128)
+    bands = mel(sr=SAMPLE_RATE, n_fft=_FFT, n_mels=128)
+    heard = [(bands @ block**2, _partials(block)) for block in magnitudes(samples, _FFT, HOP)]
+    power, (hertz, heights) = (np.hstack(blocks) for blocks in zip(*heard, strict=True))
+    mel_db = power_to_db(power)
     timbre = mfcc(S=mel_db, n_mfcc=N_MFCC)
     onset = onset_strength(S=mel_db, sr=SAMPLE_RATE, hop_length=HOP)
-    tuning = estimate_tuning(y=samples[:_BLOCK_SAMPLES], sr=SAMPLE_RATE, bins_per_octave=36)
+    strong = hertz[heights >= np.median(heights)] if len(hertz) else hertz
+    tuning = pitch_tuning(strong, bins_per_octave=36)
     chroma = chroma_cqt(y=samples, sr=SAMPLE_RATE, hop_length=HOP, tuning=tuning)
-    tempi = np.hstack([block.astype(np.float32) for block in _tempogram(onset, N_TEMPO_LAGS)])
-    rows = [timbre, delta(timbre), chroma, tempi, onset[None]]
+    rows = [timbre, delta(timbre), chroma, tempogram(onset, N_TEMPO_LAGS), onset[None]]
     return np.concatenate(rows, dtype=np.float32).T
 
 
-def beat_times(samples: np.ndarray) -> np.ndarray:
-    clock: dict[str, Any] = {"sr": SAMPLE_RATE, "hop_length": _BEAT_HOP}
-    onset = onset_strength(S=_mel_db(samples, HOP, _BEAT_HOP, n_mels=48), n_fft=HOP, **clock)
-    total = np.sum([block.sum(1) for block in _tempogram(onset, _TEMPO_LAGS)], axis=0)
-    bpm = tempo(tg=total[:, None] / len(onset), **clock)
-    _, beats_s = beat_track(onset_envelope=onset, bpm=bpm, trim=False, units="time", **clock)
-    return beats_s
+def _partials(magnitude: np.ndarray) -> np.ndarray:
+    """The frequencies and heights [2, peaks] of the peaks in `magnitude` [bins, frames]."""
+    hertz, heights = piptrack(S=magnitude, sr=SAMPLE_RATE)
+    return np.stack([hertz[hertz > 0], heights[hertz > 0]])
 
 
-def _mel_db(samples: np.ndarray, n_fft: int, hop: int, n_mels: int) -> np.ndarray:
-    padded = np.pad(samples, n_fft // 2)
-    options: dict[str, Any] = {"n_fft": n_fft, "hop_length": hop, "n_mels": n_mels, "center": False}
-    blocks = (
-        padded[start : start + _BLOCK_SAMPLES - hop + n_fft]
-        for start in range(0, len(samples) + 1, _BLOCK_SAMPLES)
-    )
-    return power_to_db(
-        np.hstack([melspectrogram(y=block, sr=SAMPLE_RATE, **options) for block in blocks])
-    )
-
-
-def _tempogram(onset: np.ndarray, n_lags: int) -> Iterator[np.ndarray]:
-    """Blocks [lags, frames] of librosa's centred tempogram."""
-    padded = np.pad(onset, n_lags // 2, "linear_ramp")[:-1]
-    for start in range(0, len(onset), _BLOCK_FRAMES):
-        block = padded[start : start + _BLOCK_FRAMES + n_lags - 1]
-        yield tempogram(onset_envelope=block, win_length=n_lags, center=False)
+def _beat_times(samples: np.ndarray) -> np.ndarray:
+    bands = mel(sr=SAMPLE_RATE, n_fft=HOP, n_mels=48)
+    power = np.hstack([bands @ block**2 for block in magnitudes(samples, HOP, _BEAT_HOP)])
+    onset = onset_strength(S=power_to_db(power), sr=SAMPLE_RATE, n_fft=HOP, hop_length=_BEAT_HOP)
+    return find_beats(onset, _BEAT_HOP) * _BEAT_HOP / SAMPLE_RATE

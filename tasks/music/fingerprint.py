@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.signal import ShortTimeFFT, get_window
 
 from syncdance.clock import SAMPLE_RATE
+from syncdance.tasks.music.spectra import magnitudes
 
 _FFT, _HOP = 1024, 128
 _LOWEST_BIN, _HIGHEST_BIN = 12, 270  # 180 Hz to 4 kHz, which phones and codecs keep
 _PEAKS_PER_SECOND = 12
-_BLOCK_S = 60
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,11 @@ class Fingerprint:
 
 
 def fingerprint(samples: np.ndarray) -> Fingerprint:
-    transform = ShortTimeFFT(get_window("hann", _FFT), _HOP, SAMPLE_RATE)
-    n_columns, block = len(samples) // _HOP, _BLOCK_S * SAMPLE_RATE // _HOP
-    parts = []
-    for first in range(0, n_columns, block):
-        spectrum = transform.stft(samples, first, min(first + block, n_columns))
-        column, octave = _peaks(np.abs(spectrum[_LOWEST_BIN:_HIGHEST_BIN]).astype(np.float32))
+    parts, first = [], 0
+    for block in magnitudes(samples, _FFT, _HOP):
+        column, octave = _peaks(block[_LOWEST_BIN:_HIGHEST_BIN].astype(np.float32, order="C"))
         parts.append(((first + column) * _HOP / SAMPLE_RATE, octave))
+        first += block.shape[1]
     return Fingerprint(
         *(np.concatenate(part).astype(np.float32) for part in zip(*parts, strict=True))
     )

@@ -1,10 +1,10 @@
 """Telling music from silence and talk."""
 
 import numpy as np
-from librosa.feature import tempogram
 from scipy.ndimage import percentile_filter, uniform_filter1d
 
 from syncdance.clock import FPS, long_runs, runs
+from syncdance.tasks.music.rhythm import tempogram
 
 _QUIET_DB = -55  # 32 dB under the normalised loudness
 _LONGEST_REST = round(1.5 * FPS)  # a shorter break belongs to the music, and is danced through
@@ -31,5 +31,5 @@ def music_present(level_db: np.ndarray, onsets: np.ndarray) -> np.ndarray:
 def _pulse(onsets: np.ndarray) -> float:
     """How strongly onsets recur at any one lag from a quarter of a second to four."""
     sharp = onsets - uniform_filter1d(onsets, FPS // 2)
-    lags = tempogram(onset_envelope=sharp, win_length=8 * FPS)[FPS // 4 : 4 * FPS]
+    lags = tempogram(sharp, 8 * FPS)[FPS // 4 : 4 * FPS]
     return float(np.median(lags.max(0)))

@@ -1,5 +1,3 @@
-import tracemalloc
-
 import librosa
 import numpy as np
 import pyloudnorm
@@ -10,10 +8,11 @@ from syncdance.clock import FPS, SAMPLE_RATE, frame_count, runs
 from syncdance.errors import UnusableSource
 from syncdance.music_layout import CHROMA, ONSET
 from syncdance.tasks.demo.songs import compose
-from syncdance.tasks.music.features import describe_music
+from syncdance.tasks.music.features import describe_music, paper_features
 from syncdance.tasks.music.fingerprint import fingerprint
 from syncdance.tasks.music.loudness import TARGET_LUFS, normalise
 from syncdance.tasks.music.matching import Library
+from syncdance.tasks.music.rhythm import find_beats
 from tests.fixtures import on_the_clock, tune
 
 
@@ -48,24 +47,30 @@ def test_every_frame_has_437_features(n_samples):
     assert {len(column) for column in music.values()} == {frame_count(n_samples)}
 
 
-def test_a_song_taken_in_blocks_gives_the_same_in_less_memory(monkeypatch):
-    def measured():
-        tracemalloc.start()
-        music, peak = describe_music(tune(0)), tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return music, peak
+def test_features_taken_in_blocks_are_those_of_librosa_on_the_whole(monkeypatch):
+    monkeypatch.setattr("syncdance.tasks.music.spectra._BLOCK", 3 * SAMPLE_RATE)
+    monkeypatch.setattr("syncdance.tasks.music.rhythm._BLOCK_WINDOWS", 100)
+    sound = {"y": tune(0, 9), "sr": SAMPLE_RATE}
+    timbre = librosa.feature.mfcc(**sound)
+    whole = [
+        timbre,
+        librosa.feature.delta(timbre),
+        librosa.feature.chroma_cqt(**sound),
+        librosa.feature.tempogram(**sound),
+        librosa.onset.onset_strength(**sound),
+    ]
+    np.testing.assert_allclose(paper_features(sound["y"]), np.vstack(whole).T, atol=1e-3)
 
-    whole, peak = measured()
-    monkeypatch.setattr("syncdance.tasks.music.features._BLOCK_SAMPLES", 3 * SAMPLE_RATE)
-    monkeypatch.setattr("syncdance.tasks.music.features._BLOCK_FRAMES", 100)
-    in_blocks, lower_peak = measured()
-    assert lower_peak < peak / 3
-    np.testing.assert_array_equal(in_blocks["beat_s"], whole["beat_s"])
-    # A long song's tuning is that of its first block, which moves the chroma.
-    ours, theirs = (np.delete(music["features"], CHROMA, 1) for music in (in_blocks, whole))
-    np.testing.assert_allclose(ours, theirs, atol=1e-3)
-    tempi = librosa.feature.tempogram(onset_envelope=whole["features"][:, ONSET])
-    np.testing.assert_allclose(ours[:400, -385:-1], tempi.T[:400], atol=1e-4)
+
+@pytest.mark.parametrize(("seed", "period"), [(0, 43), (1, 60), (2, 77)])
+def test_beats_are_those_of_librosa(seed, period):
+    random = np.random.default_rng(seed)
+    onset = random.exponential(0.3, 2400)
+    onset[np.cumsum(random.integers(period - 2, period + 3, 2400 // (period + 3)))] += 4
+    onset[:200] = onset[-150:] = 0
+    clock = {"sr": SAMPLE_RATE, "hop_length": 128}
+    _, beats = librosa.beat.beat_track(onset_envelope=onset, trim=False, **clock)
+    np.testing.assert_array_equal(find_beats(onset, 128), beats)
 
 
 def test_a_note_shows_at_its_time_and_pitch():
