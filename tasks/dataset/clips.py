@@ -1,15 +1,16 @@
 """Cutting one source's motion into clips, and accounting for every other second."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
-from syncdance.body import apparent_size
 from syncdance.clock import FPS, long_runs, runs
-from syncdance.skeleton import MID_HIP
 from syncdance.tasks.dataset.corrections import EXCLUDED
 from syncdance.tasks.motion.casting import DANCER, MIN_LIVELINESS, is_whole, liveliness, prominence
+from syncdance.tasks.motion.refining import Track
 from syncdance.tasks.motion.staging import Motion
 
 SOLO = -1
@@ -36,14 +37,16 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Dancer:
-    """One track on its shot's frames."""
+class _Dancer:
+    number: int
+    track: Track
+    standing: np.ndarray  # [the track's frames]: their prominence
+    usable: np.ndarray  # likewise
+    placed: np.ndarray  # likewise: in a clip so far
 
-    track: int
-    joints: np.ndarray  # [frames, 15, 2]
-    observed: np.ndarray  # [frames, 15]
-    size: np.ndarray  # [frames]
-    usable: np.ndarray  # [frames]
+    def own(self, frames: slice) -> slice:
+        """The rows of the track in `frames` of the source."""
+        return slice(frames.start - self.track.start, frames.stop - self.track.start)
 
 
 def cut_clips(
@@ -60,19 +63,17 @@ def cut_clips(
     allowed = ~np.any(list(barred.values()), axis=0)
     in_view, dancing = np.zeros((2, len(allowed)), bool)
     spans: list[Span] = []
-    tracks = motion.tracks().items()
-    for _, in_shot in itertools.groupby(tracks, lambda item: motion.shot[item[1].start]):
-        rows_of = {track: rows for track, rows in in_shot if motion.role[rows.start] == DANCER}
-        if not rows_of:
-            continue
-        start = min(motion.frame[rows.start] for rows in rows_of.values())
-        shot = slice(start, max(motion.frame[rows.stop - 1] for rows in rows_of.values()) + 1)
-        dancers = [_dancer(motion, track, rows, shot) for track, rows in rows_of.items()]
-        in_view[shot] |= np.any([is_whole(dancer.joints) for dancer in dancers], axis=0)
-        dancing[shot] |= np.any([dancer.usable for dancer in dancers], axis=0)
-        dancers = [replace(dancer, usable=dancer.usable & allowed[shot]) for dancer in dancers]
-        found = _choose_spans(dancers, rule.min_frames, given_leads)
-        spans += [replace(span, start_frame=span.start_frame + start) for span in found]
+    shot_of = {number: motion.shot[rows.start] for number, rows in motion.tracks().items()}
+    for _, in_shot in itertools.groupby(motion.dancers().items(), lambda one: shot_of[one[0]]):
+        tracks, dancers = dict(in_shot), []
+        standings = prominence(list(tracks.values()))
+        for (number, track), standing in zip(tracks.items(), standings, strict=True):
+            usable = _is_dancing(track)
+            in_view[track.frames] |= is_whole(track.joints)
+            dancing[track.frames] |= usable
+            usable &= allowed[track.frames]
+            dancers.append(_Dancer(number, track, standing, usable, np.zeros_like(usable)))
+        spans += _choose_spans(dancers, rule.min_frames, given_leads)
     if rule.exact:
         spans = [part for span in spans for part in _whole_parts(span, rule.min_frames)]
     spans.sort(key=lambda span: (span.start_frame, span.lead, span.partner))
@@ -108,63 +109,63 @@ def _of_excluded_tracks(motion: Motion, n_frames: int) -> np.ndarray:
     return np.isin(np.arange(n_frames), motion.frame[taken])
 
 
-def _dancer(motion: Motion, track: int, rows: slice, shot: slice) -> Dancer:
-    margins = (motion.frame[rows.start] - shot.start, shot.stop - 1 - motion.frame[rows.stop - 1])
-
-    def padded(values: np.ndarray, filler: float) -> np.ndarray:
-        return np.pad(values, [margins] + [(0, 0)] * (values.ndim - 1), constant_values=filler)
-
-    joints = motion.stage[rows]
-    size = apparent_size(joints)
-    still = liveliness(joints, size) < MIN_LIVELINESS
-    usable = is_whole(joints) & ~long_runs(still, min(_MIN_STANDING, len(still)))
-    observed = padded(motion.observed[rows], False)
-    return Dancer(
-        track, padded(joints, np.nan), observed, padded(size, np.nan), padded(usable, False)
-    )
+def _is_dancing(track: Track) -> np.ndarray:
+    still = liveliness(track.joints, track.size) < MIN_LIVELINESS
+    return is_whole(track.joints) & ~long_runs(still, min(_MIN_STANDING, len(still)))
 
 
 def _choose_spans(
-    dancers: list[Dancer], min_frames: int, given_leads: frozenset[int]
+    dancers: list[_Dancer], min_frames: int, given_leads: frozenset[int]
 ) -> list[Span]:
     """Duets until every dancer is in one wherever they can be, then solos for the time left."""
-    hips = np.stack([dancer.joints[:, MID_HIP, 0] for dancer in dancers])
-    sizes = np.stack([dancer.size for dancer in dancers])
-    standing = prominence(hips, sizes, np.stack([dancer.observed.mean(-1) for dancer in dancers]))
-
-    duets = []
-    for first, second in itertools.combinations(range(len(dancers)), 2):
-        for start, stop in runs(dancers[first].usable & dancers[second].usable):
-            if stop - start >= min_frames:
-                pair, frames = [first, second], slice(start, stop)
-                claims = standing[pair, frames].sum(-1)
-                apart = abs(hips[first, frames] - hips[second, frames]) / sizes[pair, frames].mean(
-                    0
-                )
-                worth = claims.sum() / (1 + 0.2 * np.mean(abs(apart - 2 * _TOUCHING)))
-                given = [dancers[index].track in given_leads for index in pair]
-                if (given[1], claims[1]) > (given[0], claims[0]):
-                    pair.reverse()
-                duets.append((worth, pair, frames))
-
     spans = []
-    placed = np.zeros(hips.shape, bool)
-    for _, pair, frames in sorted(duets, key=lambda duet: -duet[0]):
-        is_first_duet = (~placed[:, frames].any(0)).sum() >= FPS
-        if is_first_duet or (~placed[pair, frames]).sum(-1).max() >= min_frames:
-            placed[pair, frames] = True
-            lead, partner = (dancers[index].track for index in pair)
-            spans.append(Span(frames.start, frames.stop - frames.start, lead, partner))
-    for index in np.argsort(-standing.sum(-1)):
-        for start, stop in runs(dancers[index].usable):
-            left_out = start + np.flatnonzero(~placed[:, start:stop].any(0))
+    in_a_clip = np.zeros(max(dancer.track.stop for dancer in dancers), bool)
+
+    def place(frames: slice, *cast: _Dancer) -> None:
+        in_a_clip[frames] = True
+        for dancer in cast:
+            dancer.placed[dancer.own(frames)] = True
+        spans.append(Span(frames.start, frames.stop - frames.start, *(one.number for one in cast)))
+
+    for _, frames, pair in sorted(_duets(dancers, min_frames), key=lambda duet: -duet[0]):
+        unplaced = max((~one.placed[one.own(frames)]).sum() for one in pair)
+        if (~in_a_clip[frames]).sum() >= FPS or unplaced >= min_frames:
+            claims = [
+                (one.number in given_leads, one.standing[one.own(frames)].sum()) for one in pair
+            ]
+            place(frames, *(pair[::-1] if claims[1] > claims[0] else pair))
+    for dancer in sorted(dancers, key=lambda dancer: -dancer.standing.sum()):
+        for start, stop in np.add(runs(dancer.usable), dancer.track.start):
+            left_out = start + np.flatnonzero(~in_a_clip[start:stop])
             if stop - start >= min_frames and len(left_out) >= FPS:
                 # A solo reaches into the duets beside it only as far as its least length needs.
                 first = max(start, min(left_out[0], left_out[-1] + 1 - min_frames))
-                last = max(left_out[-1] + 1, first + min_frames)
-                placed[index, first:last] = True
-                spans.append(Span(first, last - first, dancers[index].track))
+                place(slice(first, max(left_out[-1] + 1, first + min_frames)), dancer)
     return spans
+
+
+def _duets(
+    dancers: list[_Dancer], min_frames: int
+) -> Iterator[tuple[float, slice, tuple[_Dancer, ...]]]:
+    """The worth, the frames and the pair of each long span in which two dancers are usable."""
+    for pair in itertools.combinations([one for one in dancers if one.usable.any()], 2):
+        shared = slice(max(one.track.start for one in pair), min(one.track.stop for one in pair))
+        if shared.stop - shared.start < min_frames:
+            continue
+        for start, stop in runs(np.all([one.usable[one.own(shared)] for one in pair], axis=0)):
+            if stop - start >= min_frames:
+                frames = slice(shared.start + start, shared.start + stop)
+                yield _worth(pair, frames), frames, pair
+
+
+def _worth(pair: tuple[_Dancer, ...], frames: slice) -> float:
+    """Highest for two prominent dancers who are side by side."""
+    x, size, standing = (
+        np.array([values(one)[one.own(frames)] for one in pair])
+        for values in map(attrgetter, ("track.x", "track.size", "standing"))
+    )
+    apart = abs(x[0] - x[1]) / size.mean(0)
+    return standing.sum() / (1 + 0.2 * np.mean(abs(apart - 2 * _TOUCHING)))
 
 
 def _whole_parts(span: Span, n_frames: int) -> list[Span]:

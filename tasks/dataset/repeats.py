@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from syncdance import progress
-from syncdance.body import apparent_size
 from syncdance.clock import FPS
-from syncdance.skeleton import MID_HIP, mirrored
+from syncdance.skeleton import mirrored
 from syncdance.storage.artifacts import Artifact
-from syncdance.tasks.motion.casting import DANCER, is_whole
+from syncdance.tasks.motion.casting import is_whole, shape_of
 from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.music.fingerprint import Fingerprint
 from syncdance.tasks.music.matching import Library, Match
@@ -104,13 +103,11 @@ def _same_dance(motion: Motion, other: Motion, match: Match) -> bool:
 
 def _dancers(motion: Motion) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each dancer's whole frames, and their joints about the hips in those."""
-    dancers = []
-    for rows in motion.tracks().values():
-        joints, whole = motion.stage[rows], is_whole(motion.stage[rows])
-        if motion.role[rows.start] == DANCER and whole.any():
-            shape = (joints - joints[:, [MID_HIP]]) / apparent_size(joints)[:, None, None]
-            dancers.append((motion.frame[rows][whole], shape[whole]))
-    return dancers
+    return [
+        (track.frames[whole], shape_of(track.joints, track.size)[whole])
+        for track in motion.dancers().values()
+        if (whole := is_whole(track.joints)).any()
+    ]
 
 
 def _standardised(moves: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ def liveliness(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Mean joint speed about the hips over the 3 s round each frame of [frames, 15, 2]."""
     if len(joints) < 2:
         return np.zeros(len(joints))
-    shape = np.nan_to_num(interpolate_gaps(_shape(joints, size)))
+    shape = np.nan_to_num(interpolate_gaps(shape_of(joints, size)))
     velocity = np.gradient(gaussian_filter1d(shape, 1.5, axis=0, mode="nearest"), axis=0) * FPS
     return uniform_filter1d(np.linalg.norm(velocity, axis=-1).mean(-1), 3 * FPS, mode="reflect")
 
@@ -62,46 +62,38 @@ def cast(tracks: list[Track]) -> list[str]:
     return [role(index) for index in range(len(tracks))]
 
 
-def prominence(hips_x: np.ndarray, sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """How central, near and well seen each dancer is, from 0 to 1. The highest leads.
+def prominence(tracks: list[Track]) -> list[np.ndarray]:
+    """How central, near and well seen each dancer is in their own frames, from 0 to 1.
 
-    All are [dancers, frames]; `seen` is the share of joints that were measured.
+    Track by track: a table of all tracks in all frames grows with the square of the length.
     """
-    extremes = np.fmin.reduce(hips_x), np.fmax.reduce(hips_x), np.fmax.reduce(sizes)
-    return _prominence(hips_x, sizes, seen, np.array(extremes))
-
-
-def _prominence(
-    hips_x: np.ndarray, sizes: np.ndarray, seen: np.ndarray, extremes: np.ndarray
-) -> np.ndarray:
-    """`extremes` [3, frames] are the leftmost and rightmost hips, and the largest size."""
-    middle, largest = extremes[:2].mean(0), extremes[2]
-    central = 1 / (1 + 0.3 * abs(hips_x - middle) / largest)
-    return np.nan_to_num(central * seen * sizes / largest)
+    first = min(track.start for track in tracks)
+    spans = [slice(track.start - first, track.stop - first) for track in tracks]
+    left, right, largest = np.full((3, max(span.stop for span in spans)), np.nan)
+    for span, track in zip(spans, tracks, strict=True):
+        left[span], right[span] = np.fmin(left[span], track.x), np.fmax(right[span], track.x)
+        largest[span] = np.fmax(largest[span], track.size)
+    middle = (left + right) / 2
+    return [
+        np.nan_to_num(
+            track.observed.mean(-1)
+            * track.size
+            / (largest[span] + 0.3 * abs(track.x - middle[span]))
+        )
+        for span, track in zip(spans, tracks, strict=True)
+    ]
 
 
 def ranking(tracks: list[Track], roles: list[str]) -> np.ndarray:
     """The order of one shot's `tracks`: dancers first, the most prominent before the rest."""
-    start, stop = min(t.start for t in tracks), max(t.stop for t in tracks)
     dancing = np.equal(roles, DANCER)
-    rivals = {index: tracks[index] for index in np.flatnonzero(dancing | ~dancing.any())}
-    # Track by track: a table of all tracks in all frames grows with the square of the length.
-    extremes = np.full((3, stop - start), np.nan)
-    for track in rivals.values():
-        left, right, largest = extremes[:, track.start - start :][:, : len(track.size)]
-        np.fmin(left, track.joints[:, joint.MID_HIP, 0], out=left)
-        np.fmax(right, track.joints[:, joint.MID_HIP, 0], out=right)
-        np.fmax(largest, track.size, out=largest)
-    totals = np.zeros(len(tracks))
-    for index, track in rivals.items():
-        hips_x, seen = track.joints[:, joint.MID_HIP, 0], track.observed.mean(-1)
-        totals[index] = _prominence(
-            hips_x, track.size, seen, extremes[:, track.frames - start]
-        ).sum()
+    rivals, totals = np.flatnonzero(dancing | ~dancing.any()), np.zeros(len(tracks))
+    totals[rivals] = [own.sum() for own in prominence([tracks[index] for index in rivals])]
     return np.lexsort((-totals, ~dancing))
 
 
-def _shape(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
+def shape_of(joints: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """`joints` [frames, 15, 2] about the hips, in torsos."""
     return (joints - joints[:, [joint.MID_HIP]]) / size[:, None, None]
 
 
@@ -131,8 +123,8 @@ def _reflects(track: Track, other: Track, min_frames: float) -> bool:
         return False
     if np.median(track.size[mine] / other.size[theirs]) > 0.86:
         return False
-    copy = _shape(track.joints[mine], track.size[mine])
-    original = _shape(other.joints[theirs], other.size[theirs])
+    copy = shape_of(track.joints[mine], track.size[mine])
+    original = shape_of(other.joints[theirs], other.size[theirs])
     copy, original = copy - copy.mean(0), original - original.mean(0)
 
     def miss(expected: np.ndarray) -> float:

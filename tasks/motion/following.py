@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from syncdance.skeleton import L_HIP, L_SHOULDER, MID_HIP, MIRROR, NECK, R_HIP, R_SHOULDER
-from syncdance.tasks.motion.matching import best_pairs, colour_distance, pose_distance
+from syncdance import skeleton as joint
+from syncdance.skeleton import MID_HIP, MIRROR, N_JOINTS, NECK
+from syncdance.tasks.motion.matching import EITHER_WAY, best_pairs, colour_distance, pose_distance
 
-_TRUNK = [NECK, R_SHOULDER, L_SHOULDER, MID_HIP, R_HIP, L_HIP]
+_TRUNK = [NECK, joint.R_SHOULDER, joint.L_SHOULDER, MID_HIP, joint.R_HIP, joint.L_HIP]
 _MAX_UNSEEN = 8  # frames; longer gaps are bridged afterwards, from both ends
 _SPREAD, _SPREAD_PER_FRAME = 0.07, 0.025  # torsos by which a prediction usually misses
 _SIZE_SPREAD = 0.12
@@ -49,81 +49,87 @@ class Sightings:
         return np.split(np.arange(len(self.frame)), starts)
 
 
-@dataclass
-class _Person:
-    track: int
-    box_track: int
-    last_frame: int
-    n_seen: int
-    pose: np.ndarray  # [15, 2]
-    velocity: np.ndarray  # [2], of the trunk, a frame
-    size: float
-    colours: np.ndarray  # [2, 3]
-
-    @classmethod
-    def first_seen(cls, track: int, seen: Sightings, row: int, box_track: int) -> Self:
-        pose, colours = seen.joints[row], seen.colours[row]
-        return cls(track, box_track, seen.frame[row], 1, pose, np.zeros(2), seen.size[row], colours)
-
-    def predicted(self, frame: int) -> np.ndarray:
-        return self.pose + self.velocity * (frame - self.last_frame)
-
-    def update(self, seen: Sightings, row: int, box_track: int) -> None:
-        frame, pose = seen.frame[row], seen.joints[row]
-        expected = self.predicted(frame)
-        if np.nansum(abs(pose[MIRROR] - expected)) < np.nansum(abs(pose - expected)):
-            pose = pose[MIRROR]
-        miss = (pose - expected)[_TRUNK]
-        miss = miss[np.isfinite(miss[:, 0])]
-        shift = miss.mean(0) if len(miss) else np.zeros(2)
-        self.velocity = self.velocity + _VELOCITY_GAIN * shift / (frame - self.last_frame)
-        self.pose = np.where(np.isnan(pose), expected + shift, pose)
-
-        self.n_seen += 1
-        rate = max(1 / self.n_seen, _LOOKS_GAIN)
-        self.size += rate * (seen.size[row] - self.size)
-        blended = self.colours + rate * (seen.colours[row] - self.colours)
-        self.colours = np.where(
-            np.isnan(blended), np.fmax(self.colours, seen.colours[row]), blended
-        )
-        self.last_frame, self.box_track = frame, box_track
+# What is believed of someone who is being followed. The velocity is the trunk's, a frame.
+_PERSON = np.dtype([
+    ("track", int), ("box_track", int), ("last_frame", int), ("n_seen", int), ("size", float),
+    ("pose", float, (N_JOINTS, 2)), ("velocity", float, 2), ("colours", np.float32, (2, 3)),
+])  # fmt: skip
 
 
 def follow(seen: Sightings, box_tracks: np.ndarray) -> np.ndarray:
     """A track for each row of `seen` [rows]."""
     tracks = np.full(len(seen.frame), -1)
-    people: list[_Person] = []
-    n_tracks = 0
+    people, n_tracks = np.zeros(0, _PERSON), 0
     for frame, rows in enumerate(seen.rows_by_frame()):
-        people = [person for person in people if frame - person.last_frame <= _MAX_UNSEEN]
-        if people and len(rows):
-            costs = _costs(people, seen, rows, box_tracks[rows], frame)
-            for index, column in zip(*best_pairs(costs, _MAX_COST), strict=True):
-                row = rows[column]
-                people[index].update(seen, row, box_tracks[row])
-                tracks[row] = people[index].track
-        for row in rows[tracks[rows] < 0]:
-            people.append(_Person.first_seen(n_tracks, seen, row, box_tracks[row]))
-            tracks[row] = n_tracks
-            n_tracks += 1
+        if not len(rows):
+            continue
+        people = people[frame - people["last_frame"] <= _MAX_UNSEEN]
+        elapsed = frame - people["last_frame"]
+        expected = people["pose"] + (people["velocity"] * elapsed[:, None])[:, None]
+        costs = _costs(people, expected, elapsed, seen, rows, box_tracks[rows])
+        found, columns = best_pairs(costs, _MAX_COST)
+        again = rows[columns]
+        people[found] = _updated(people[found], expected[found], seen, again, box_tracks[again])
+        tracks[again] = people["track"][found]
+        if len(new := rows[tracks[rows] < 0]):
+            tracks[new] = n_tracks + np.arange(len(new))
+            n_tracks += len(new)
+            people = np.append(people, _first_seen(tracks[new], seen, new, box_tracks[new]))
     return tracks
 
 
+def _first_seen(
+    tracks: np.ndarray, seen: Sightings, rows: np.ndarray, box_tracks: np.ndarray
+) -> np.ndarray:
+    people = np.zeros(len(rows), _PERSON)
+    people["track"], people["box_track"], people["n_seen"] = tracks, box_tracks, 1
+    people["last_frame"], people["size"] = seen.frame[rows], seen.size[rows]
+    people["pose"], people["colours"] = seen.joints[rows], seen.colours[rows]
+    return people
+
+
+def _updated(
+    people: np.ndarray,
+    expected: np.ndarray,
+    seen: Sightings,
+    rows: np.ndarray,
+    box_tracks: np.ndarray,
+) -> np.ndarray:
+    """`people`, who were `expected` [people, 15, 2] and are seen in `rows` [people]."""
+    frame, pose, colours = seen.frame[rows], seen.joints[rows], seen.colours[rows]
+    misses = abs(pose[:, EITHER_WAY] - expected[:, None])
+    as_given, exchanged = misses.sum((2, 3), where=np.isfinite(misses)).T
+    pose = np.where((exchanged < as_given)[:, None, None], pose[:, MIRROR], pose)
+    miss = (pose - expected)[:, _TRUNK]
+    known = np.isfinite(miss)
+    shift = miss.sum(1, where=known) / np.maximum(known.sum(1), 1)
+    people["velocity"] += _VELOCITY_GAIN * shift / (frame - people["last_frame"])[:, None]
+    people["pose"] = np.where(np.isnan(pose), expected + shift[:, None], pose)
+
+    people["n_seen"] += 1
+    rate = np.maximum(1 / people["n_seen"], _LOOKS_GAIN)
+    people["size"] += rate * (seen.size[rows] - people["size"])
+    blended = people["colours"] + rate[:, None, None] * (colours - people["colours"])
+    people["colours"] = np.where(np.isnan(blended), np.fmax(people["colours"], colours), blended)
+    people["last_frame"], people["box_track"] = frame, box_tracks
+    return people
+
+
 def _costs(
-    people: list[_Person], seen: Sightings, rows: np.ndarray, box_tracks: np.ndarray, frame: int
+    people: np.ndarray,
+    expected: np.ndarray,
+    elapsed: np.ndarray,
+    seen: Sightings,
+    rows: np.ndarray,
+    box_tracks: np.ndarray,
 ) -> np.ndarray:
     """Roughly the negative log likelihood [people, rows] that a row shows a person."""
-    facts = [(p.size, frame - p.last_frame - 1, p.n_seen, p.box_track) for p in people]
-    size, unseen, n_seen, box_track = np.array(facts).T[..., None]
-    predicted = np.stack([person.predicted(frame) for person in people])
-    colours = np.stack([person.colours for person in people])
-
-    spread = _SPREAD + _SPREAD_PER_FRAME * unseen
+    people, spread = people[:, None], _SPREAD + _SPREAD_PER_FRAME * (elapsed[:, None] - 1)
     return (
-        pose_distance(predicted[:, None], seen.joints[rows]) / (size * spread)
+        pose_distance(expected[:, None], seen.joints[rows]) / (people["size"] * spread)
         + 2 * np.log(spread / _SPREAD)
-        + np.minimum(abs(np.log(seen.size[rows] / size)) / _SIZE_SPREAD, 2.5)
-        + 0.5 * np.minimum(colour_distance(colours[:, None], seen.colours[rows]), 3)
-        + _NEWCOMER_COST / n_seen
-        - _SAME_BOX_BONUS * ((box_track == box_tracks) & (box_tracks >= 0))
+        + np.minimum(abs(np.log(seen.size[rows] / people["size"])) / _SIZE_SPREAD, 2.5)
+        + 0.5 * np.minimum(colour_distance(people["colours"], seen.colours[rows]), 3)
+        + _NEWCOMER_COST / people["n_seen"]
+        - _SAME_BOX_BONUS * ((people["box_track"] == box_tracks) & (box_tracks >= 0))
     )

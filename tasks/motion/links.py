@@ -32,8 +32,29 @@ class Ends:
     @classmethod
     def of(cls, seen: Sightings, pieces: Sequence[np.ndarray]) -> Self:
         """Each of `pieces` lists at least two rows, from the end in question inward."""
-        described = [_describe(seen, rows[:_LOOK_FRAMES]) for rows in pieces]
-        return cls(*map(np.array, zip(*described, strict=True)))
+        rows = np.full((len(pieces), _LOOK_FRAMES), -1)
+        for places, piece in zip(rows, pieces, strict=True):
+            places[: len(piece)] = piece[:_LOOK_FRAMES]
+
+        def first(values: np.ndarray, count: int) -> np.ndarray:
+            """[pieces, count, ...] of `values` [rows, ...], with NaN beyond a piece's end."""
+            taken = values[rows[:, :count]].astype(np.result_type(values, np.float32))
+            taken[rows[:, :count] < 0] = np.nan
+            return taken
+
+        frame, hips = seen.frame[rows[:, 0]], first(seen.hips, _PATH_FRAMES)
+        times_s = (first(seen.frame, _PATH_FRAMES) - frame[:, None]) / FPS
+        joints, size = first(seen.joints, _LOOK_FRAMES), first(seen.size, _LOOK_FRAMES)
+        outer, inner = (joints[:, :2] - hips[:, :2, None]).swapaxes(0, 1)
+        return cls(
+            frame,
+            *_fit_lines(times_s[..., None], hips),
+            shape=np.where(np.isnan(outer), inner, outer),
+            size=_middle_mean(size[:, :_DEPTH_FRAMES]),
+            floor=_middle_mean(np.fmax.reduce(joints[:, :_DEPTH_FRAMES, ANKLES, 1], -1)),
+            bones=mean_of_seen(bone_lengths(joints) / size[..., None], 1),
+            colours=mean_of_seen(first(seen.colours, _LOOK_FRAMES), 1),
+        )
 
 
 def link_costs(tails: Ends, before: np.ndarray, heads: Ends, after: np.ndarray) -> np.ndarray:
@@ -63,18 +84,16 @@ def link_costs(tails: Ends, before: np.ndarray, heads: Ends, after: np.ndarray) 
     return 1.5 * np.log1p(misses**2).sum(0) + 3 * np.log1p(clothes**2) + 2 * np.log1p(5 * gap_s)
 
 
-def _describe(seen: Sightings, rows: np.ndarray) -> tuple[object, ...]:
-    joints, near = seen.joints[rows], rows[:_PATH_FRAMES]
-    hips, times_s = seen.hips[near], (seen.frame[near] - seen.frame[rows[0]]) / FPS
-    velocity, position = np.polyfit(times_s, hips, 1)
-    shape = np.where(np.isnan(joints[0]), joints[1] - hips[1], joints[0] - hips[0])
-    size = _middle_mean(seen.size[rows[:_DEPTH_FRAMES]])
-    floor = _middle_mean(np.fmax.reduce(joints[:_DEPTH_FRAMES, ANKLES, 1], 1))
-    bones = mean_of_seen(bone_lengths(joints) / seen.size[rows, None], 0)
-    colours = mean_of_seen(seen.colours[rows], 0)
-    return seen.frame[rows[0]], position, velocity, shape, size, floor, bones, colours
+def _fit_lines(times: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The place at time 0 and the slope, each [lines, 2], of `points` [lines, steps, 2]."""
+    middle, centre = mean_of_seen(times, 1), mean_of_seen(points, 1)
+    times = times - middle[:, None]
+    slope = np.nansum(times * (points - centre[:, None]), 1) / np.nansum(times**2, 1)
+    return centre - slope * middle, slope
 
 
-def _middle_mean(values: np.ndarray) -> float:
-    values = np.sort(values[np.isfinite(values)])
-    return float(mean_of_seen(values[len(values) // 4 : len(values) - len(values) // 4]))
+def _middle_mean(values: np.ndarray) -> np.ndarray:
+    """The mean of the middle half of each row's known `values` [rows, columns]."""
+    count, rank = np.isfinite(values).sum(1, keepdims=True), np.arange(values.shape[1])
+    in_middle = (rank >= count // 4) & (rank < count - count // 4)
+    return mean_of_seen(np.where(in_middle, np.sort(values), np.nan), 1)

@@ -7,7 +7,7 @@ from scipy.interpolate import CubicSpline
 
 from syncdance.body import apparent_size
 from syncdance.clock import FPS, long_runs, runs
-from syncdance.skeleton import N_JOINTS
+from syncdance.skeleton import MID_HIP, N_JOINTS
 from syncdance.tasks.motion.flips import unflipped_order
 from syncdance.tasks.motion.gaps import MAX_BODY_GAP, fill_gaps
 from syncdance.tasks.motion.observations import Frames
@@ -31,6 +31,11 @@ class Track:
     @property
     def frames(self) -> np.ndarray:
         return np.arange(self.start, self.stop)
+
+    @property
+    def x(self) -> np.ndarray:
+        """Of the hips [frames]."""
+        return self.joints[:, MID_HIP, 0]
 
 
 def refine(frames: Frames, seen_in: np.ndarray, keypoints: np.ndarray) -> Track:

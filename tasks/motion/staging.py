@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from syncdance.body import apparent_size
 from syncdance.errors import UnusableSource
 from syncdance.skeleton import MID_HIP
 from syncdance.tasks.motion.casting import DANCER, cast, ranking
@@ -31,6 +32,20 @@ class Motion:
         return {
             int(number): slice(int(start), int(start + count))
             for number, start, count in zip(numbers, starts, counts, strict=True)
+        }
+
+    def dancers(self) -> dict[int, Track]:
+        """The tracks of those who dance, on the stage."""
+        return {
+            number: Track(
+                int(self.frame[rows.start]),
+                self.stage[rows],
+                self.confidence[rows],
+                self.observed[rows],
+                apparent_size(self.stage[rows]),
+            )
+            for number, rows in self.tracks().items()
+            if self.role[rows.start] == DANCER
         }
 
     def rows_of(self, track: int, start: int, n_frames: int) -> slice:

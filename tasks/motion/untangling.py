@@ -78,19 +78,18 @@ def _exchanged(
     )
     leaps = leaps.clip(max=2) / (seen.frame[following[_AFTER]] - seen.frame[last[_BEFORE]])
     added = leaps[2:].sum(0) - leaps[:2].sum(0)
-    likeliest = [
-        places[:, cut] for cut in np.argsort(added)[:_CUTS_TRIED] if added[cut] < _MAX_ADDED_LEAP
-    ]
-
-    def gain(cut: np.ndarray) -> float:
-        tails = Ends.of(seen, [rows[:place][::-1] for rows, place in zip(pair, cut, strict=True)])
-        heads = Ends.of(seen, [rows[place:] for rows, place in zip(pair, cut, strict=True)])
-        kept, crossed = link_costs(tails, _BEFORE, heads, _AFTER).reshape(2, 2).sum(-1)
-        return kept - crossed
-
-    gains = [gain(cut) for cut in likeliest]
-    if max(gains, default=0) < _MIN_GAIN:
+    likeliest = np.argsort(added)[:_CUTS_TRIED]
+    cuts = places[:, likeliest[added[likeliest] < _MAX_ADDED_LEAP]].T
+    if not len(cuts):
         return None
-    cut = likeliest[np.argmax(gains)]
+    halves = [(rows, place) for cut in cuts for rows, place in zip(pair, cut, strict=True)]
+    tails = Ends.of(seen, [rows[:place][::-1] for rows, place in halves])
+    heads = Ends.of(seen, [rows[place:] for rows, place in halves])
+    firsts = 2 * np.arange(len(cuts))[:, None]
+    costs = link_costs(tails, (firsts + _BEFORE).ravel(), heads, (firsts + _AFTER).ravel())
+    kept, crossed = costs.reshape(-1, 2, 2).sum(-1).T
+    if max(kept - crossed) < _MIN_GAIN:
+        return None
+    cut = cuts[np.argmax(kept - crossed)]
     one, other = (np.split(rows, [place]) for rows, place in zip(pair, cut, strict=True))
     return np.concatenate([one[0], other[1]]), np.concatenate([other[0], one[1]])

@@ -5,8 +5,11 @@ from hypothesis import strategies as st
 
 from syncdance import skeleton as joint
 from syncdance.body import apparent_size, floor_height
+from syncdance.clock import FPS, long_runs
 from syncdance.skeleton import bone_lengths
-from syncdance.tasks.motion.gaps import fill_gaps
+from syncdance.tasks.motion.gaps import MAX_BODY_GAP, fill_gaps
+from syncdance.tasks.motion.observations import STILL_CAMERA, Frames
+from syncdance.tasks.motion.refining import refine
 from tests.fixtures import TORSO, dance, motion_of
 
 SOLO = dance(1)[:, 0]
@@ -15,6 +18,12 @@ RANDOM = np.random.default_rng
 
 def refined(joints, **options):
     return motion_of(joints[:, None], ordered=True, **options).pixels
+
+
+def refine_alone(joints):
+    frames, never = np.arange(len(joints)), np.zeros(len(joints), bool)
+    clock = Frames(frames / FPS, never, never, np.tile(STILL_CAMERA, (len(joints), 1)))
+    return refine(clock, frames, np.concatenate([joints, 0 * joints[..., :1] + 1], -1))
 
 
 def error(joints, truth=SOLO):
@@ -32,6 +41,38 @@ def test_a_filled_limb_keeps_its_length_and_measured_joints_stay(start, length, 
     filled = fill_gaps(joints)
     np.testing.assert_allclose(bone_lengths(filled), bone_lengths(SOLO), rtol=0.1)
     np.testing.assert_array_equal(filled[np.isfinite(joints)], joints[np.isfinite(joints)])
+
+
+def spoilt(seed):
+    """The solo with jitter, lost joints, stray ones and two gaps."""
+    random = RANDOM(seed)
+    joints = SOLO[:120] + random.normal(0, 2, SOLO[:120].shape)
+    joints[random.random(joints.shape[:2]) < 0.01] += 150
+    joints[random.random(joints.shape[:2]) < 0.1] = np.nan
+    for start, length in random.integers(1, (90, 25), (2, 2)):
+        joints[start : start + length] = np.nan
+    return joints
+
+
+@given(st.integers(0, 10**6))
+def test_refining_comes_nearer_the_truth_and_never_calls_a_guess_observed(seed):
+    joints = spoilt(seed)
+    track = refine_alone(joints)
+    measured = np.isfinite(joints[..., 0])
+    assert np.mean(error(track.joints, SOLO[:120])[measured]) < np.nanmean(
+        error(joints, SOLO[:120])
+    )
+    assert not (track.observed & ~measured).any()
+    absent = long_runs(~measured.any(1), MAX_BODY_GAP + 1)
+    assert np.isnan(track.joints[absent]).all()
+    assert np.isfinite(track.joints[track.observed]).all()
+
+
+@given(st.integers(0, 10**6), st.floats(0.25, 4), st.floats(-500, 500))
+def test_refining_does_not_depend_on_the_pictures_size_or_origin(seed, scale, shift):
+    joints = spoilt(seed)
+    moved = (refine_alone(joints * scale + shift).joints - shift) / scale
+    np.testing.assert_allclose(moved, refine_alone(joints).joints, atol=0.01 * TORSO)
 
 
 def test_short_gaps_are_filled_and_marked_while_long_ones_stay():
