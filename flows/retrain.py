@@ -44,7 +44,8 @@ def retrain(
     """
     check_notifier(notify)
     champions = Champions(Workspace.current(), checked_name(name or dataset))
-    with champions.turn():
+    # Runs wait for each other, so that the later finds its work done.
+    with champions.workspace.turn(f"contest {champions.name}"):
         refreshed = StoredDataset.find(champions.workspace, rebuild(dataset))
         result = _challenge(champions, refreshed, settings, fine_tune)
     announce(news := f"{result['outcome'].capitalize()}: {result['reason']}")
@@ -69,7 +70,7 @@ def _challenge(
         if (
             is_current
             or champion.manifest["training_key"] == training.key
-            or contest == champions.last_contest()
+            or contest == champions.title().last_contest
         ):
             return result("unchanged", f"nothing is new since {dataset.entry} was last trained on")
         unseen_songs([champion], dataset)  # too few should not cost a training first

@@ -72,15 +72,12 @@ class Artifact:
 
     def reject(self, reason: str) -> None:
         """Record that this cannot be made from its inputs, so that nobody tries again."""
-        content = f"{reason}\n{seals.BLANK}".encode(errors="backslashreplace")
-        self.workspace.write(self._rejection_place, seals.sealed(content))
+        content = reason.encode(errors="backslashreplace")
+        seals.write_plain(self.workspace, self._rejection_place, content)
 
     def rejection(self) -> str | None:
-        if not self.workspace.exists(self._rejection_place):
-            return None
-        content = self.workspace.read(self._rejection_place)
-        is_intact = seals.is_intact(content, self._rejection_place)
-        return content.decode().rpartition("\n")[0] if is_intact else None
+        content = seals.read_plain(self.workspace, self._rejection_place)
+        return None if content is None else content.decode()
 
     @property
     def _rejection_place(self) -> str:

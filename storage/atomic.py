@@ -1,7 +1,12 @@
-"""Local files that appear whole or not at all, and leave no draft behind for long."""
+"""Local files that appear whole or not at all, even if the process is killed.
+
+Each is written as a hidden draft, beside a lock that its writer holds. The next writer in that
+folder removes the drafts whose locks are free.
+"""
 
 import fcntl
 import os
+import re
 import shutil
 import socket
 import time
@@ -11,9 +16,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from syncdance.storage.keys import digest
+from syncdance.storage.locks import locked
 
-# A folder's lock does not reach other machines, so each sweeps only its own drafts.
+_LOCK = re.compile(r"\.draft-[0-9a-f]{6}-[0-9a-f]{32}")  # by machine
 _OURS = f".draft-{digest(socket.gethostname())[:6]}-"
+_IDLE_S = 600
 
 
 @contextmanager
@@ -27,38 +34,46 @@ def atomic_path(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def draft_in(folder: Path, suffix: str = "") -> Iterator[Path]:
-    """A hidden name for a file or folder, which goes when the block ends.
+def scratch_in(parent: Path) -> Iterator[Path]:
+    """An empty, private folder, which goes when the block ends."""
+    with draft_in(parent) as folder:
+        folder.mkdir(0o700)
+        yield folder
 
-    If the process is killed, the next writer who is alone in `folder` removes it.
-    """
+
+@contextmanager
+def draft_in(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """A hidden name for a file or folder, which goes when the block ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f"{_OURS}{uuid.uuid4().hex}{suffix}"
+    with suppress(PermissionError):  # a folder can be writable and yet not listable
+        _sweep(folder)
+    lock = folder / f"{_OURS}{uuid.uuid4().hex}"
+    draft = lock.with_name(f"{lock.name}.part{suffix}")
     with ExitStack() as stack:
-        with suppress(OSError):  # some disks have no locks, and `clean` takes their drafts
-            lock = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, lock)
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                for abandoned in folder.glob(f"{_OURS}*"):
-                    _remove(abandoned)
-            _share(lock)
-        stack.callback(_remove, draft)
+        with suppress(OSError):  # some disks have no locks
+            stack.enter_context(locked(lock))
+        stack.callback(_remove, draft, lock)
         yield draft
 
 
-def _share(lock: int) -> None:
-    """Wait for a sweep, but not for ever: `flock . syncdance ...` holds the same lock."""
-    for _ in range(500):
-        with suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            return
-        time.sleep(0.01)
+def is_draft(name: str) -> bool:
+    return bool(_LOCK.match(name))
 
 
-def _remove(draft: Path) -> None:
-    with suppress(OSError):
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        else:
-            draft.unlink()
+def _sweep(folder: Path) -> None:
+    for name in filter(_LOCK.fullmatch, os.listdir(folder)):  # noqa: PTH208  (Path is slow)
+        with suppress(OSError), (folder / name).open("rb+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            abandoned = [*folder.glob(f"{name}.part*"), folder / name]
+            # On some shared disks, another machine's lock looks free while it is held.
+            if name.startswith(_OURS) or time.time() - abandoned[0].stat().st_mtime > _IDLE_S:
+                _remove(*abandoned)
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        with suppress(OSError):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()

@@ -5,19 +5,16 @@ so a folder without one does not count.
 """
 
 import itertools
-import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from syncdance.errors import SyncdanceError, require
 from syncdance.storage.atomic import draft_in
-from syncdance.storage.format import FORMAT
-from syncdance.storage.records import read_record
+from syncdance.storage.records import Record, now, recall_record, to_json
 from syncdance.storage.workspace import Workspace
 
 Kind = Literal["dataset", "model", "detector"]
@@ -26,11 +23,15 @@ _MANIFEST = "manifest.json"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
 def checked_name(name: str) -> str:
     # macOS and Linux spell Korean and accented names differently.
     name = unicodedata.normalize("NFC", name)
     require(
-        _NAME.fullmatch(name),
+        is_name(name),
         f"{name!r} cannot be a name: use up to 64 letters, digits, dots, dashes and underscores",
     )
     return name
@@ -38,7 +39,7 @@ def checked_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class Entry:
-    """One version of a dataset or a model."""
+    """One version of a dataset, a model or a chorus detector."""
 
     workspace: Workspace
     kind: Kind
@@ -55,8 +56,11 @@ class Entry:
     def place(self, file: str) -> str:
         return f"{self.folder}/{file}"
 
-    def manifest(self) -> dict[str, Any]:
-        if manifest := read_record(self.workspace, self.place(_MANIFEST)):
+    def exists(self) -> bool:
+        return self.workspace.exists(self.place(_MANIFEST))
+
+    def manifest(self) -> Record:
+        if manifest := recall_record(self.workspace, self.place(_MANIFEST)):
             return manifest
         raise SyncdanceError(
             f"the manifest of the {self.kind} {self} is damaged; "
@@ -72,9 +76,7 @@ class Catalog:
     def publish(self, name: str, files: Mapping[str, bytes], manifest: Mapping[str, Any]) -> Entry:
         """Store the next version of `name`. Earlier ones stay as they are."""
         name = checked_name(name)
-        stamp = {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")}
-        text = json.dumps({**stamp, **manifest}, indent=2, ensure_ascii=False)
-        files = {**files, _MANIFEST: text.encode()}
+        files = {**files, _MANIFEST: to_json({"created": now(), **manifest})}
         if self.workspace.is_local:
             return self._move_in(name, files)
         entry = next(one for one in self._free(name) if self.workspace.claim(one.place(".claim")))
@@ -85,13 +87,13 @@ class Catalog:
     def entries(self) -> list[Entry]:
         """Every version of every name."""
         names = self.workspace.names_in(f"{self.kind}s")
-        return [entry for name in names if _NAME.fullmatch(name) for entry in self.versions(name)]
+        return [entry for name in names if is_name(name) for entry in self.versions(name)]
 
     def versions(self, name: str) -> list[Entry]:
         """The finished versions of `name`, oldest first."""
         name = checked_name(name)
         entries = (Entry(self.workspace, self.kind, name, number) for number in self._claimed(name))
-        return [entry for entry in entries if self.workspace.exists(entry.place(_MANIFEST))]
+        return [entry for entry in entries if entry.exists()]
 
     def lookup(self, reference: str) -> Entry | None:
         """`NAME@VERSION`, or the newest version of `NAME`."""

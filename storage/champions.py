@@ -1,20 +1,32 @@
 """Which version of a model is in use, and which were before it: `champions/NAME.json`."""
 
-import json
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import asdict, dataclass, field
 
 from syncdance.errors import require
-from syncdance.storage.catalog import Catalog, Entry, checked_name
-from syncdance.storage.format import FORMAT, check_format
-from syncdance.storage.keys import digest
-from syncdance.storage.locks import locked
+from syncdance.storage.catalog import Catalog, Entry, checked_name, is_name
+from syncdance.storage.records import Record, from_json, now, to_json
 from syncdance.storage.workspace import Workspace
 
-Record = dict[str, Any]
+
+@dataclass
+class Title:
+    """What is stored for one model name."""
+
+    reigns: list[Record] = field(default_factory=list)  # `version`, `since` and `reason`
+    last_contest: str | None = None
+    chosen: str = ""  # when a contest or a user last decided; empty if it was only adopted
+
+    @property
+    def holder(self) -> int | None:
+        return self.reigns[-1]["version"] if self.reigns else None
+
+    def give_to(self, model: Entry, reason: str) -> None:
+        if self.holder != model.version:
+            self.reigns.append({"version": model.version, "since": now(), "reason": reason})
+
+    def mark_chosen(self) -> None:
+        self.chosen = now("microseconds")
 
 
 @dataclass(frozen=True)
@@ -24,61 +36,55 @@ class Champions:
     workspace: Workspace
     name: str
 
-    def reigns(self) -> list[Record]:
-        """Each with `version`, `since` and `reason`. The last is the champion's."""
-        return self._record()["reigns"]
+    def title(self) -> Title:
+        return self._parsed(self.workspace.read_if_there(self._place))
 
     def current(self) -> Entry | None:
-        reigns = self.reigns()
-        return Entry(self.workspace, "model", self.name, reigns[-1]["version"]) if reigns else None
+        version = self.title().holder
+        return Entry(self.workspace, "model", self.name, version) if version else None
 
     def adopt(self) -> Entry | None:
         """The champion. With none, the version in use becomes it, for a rollback to reach."""
-        if not self.current() and Catalog(self.workspace, "model").lookup(self.name):
-            in_use = find_model(self.workspace, self.name)
-            if _precedence(in_use)[0]:
-                self.settle(None, None, in_use, "it was in use before there was a champion")
+        if champion := self.current():
+            return champion
+        versions = Catalog(self.workspace, "model").versions(self.name)
+        if not (usable := [one for one in versions if not _is_set_aside(one.manifest())]):
+            return None
+
+        def change(title: Title) -> None:
+            if not title.holder:
+                title.give_to(_last_trained(usable), "it was in use before there was a champion")
+
+        self._change(change)
         return self.current()
 
     def promote(self, model: Entry, reason: str) -> None:
-        def change(record: Record) -> None:
-            _crown(record, model, reason)
-            record["chosen"] = _now()
+        def change(title: Title) -> None:
+            title.give_to(model, reason)
+            title.mark_chosen()
 
         self._change(change)
 
-    def settle(
-        self, contest: str | None, defender: Entry | None, winner: Entry, reason: str
-    ) -> bool:
+    def settle(self, contest: str, defender: Entry | None, winner: Entry, reason: str) -> bool:
         """Record a `contest` and crown its `winner`, if `defender` is still the champion."""
         is_valid = False
 
-        def change(record: Record) -> None:
+        def change(title: Title) -> None:
             nonlocal is_valid
-            reigning = [reign["version"] for reign in record["reigns"][-1:]]
-            if is_valid := reigning == ([defender.version] if defender else []):
-                record["last_contest"] = contest
-                _crown(record, winner, reason, is_chosen=contest is not None)
+            if is_valid := title.holder == (defender.version if defender else None):
+                title.last_contest = contest
+                if winner != defender:
+                    title.give_to(winner, reason)
+                    title.mark_chosen()
 
         self._change(change)
         return is_valid
 
-    def turn(self) -> AbstractContextManager[None]:
-        """Runs on one machine wait for each other, so that the later finds its work done."""
-        return locked(self.workspace.machine_folder("locks") / f"contest-{digest(self.name)}")
-
-    def chosen(self) -> str:
-        """When a contest or a user last changed the champion. Empty if it was only adopted."""
-        return self._record()["chosen"]
-
-    def last_contest(self) -> str | None:
-        return self._record()["last_contest"]
-
     def roll_back(self) -> None:
-        def change(record: Record) -> None:
-            require(len(record["reigns"]) > 1, f"{self.name} has no earlier champion to go back to")
-            record["reigns"].pop()
-            record["chosen"] = _now()
+        def change(title: Title) -> None:
+            require(len(title.reigns) > 1, f"{self.name} has no earlier champion to go back to")
+            title.reigns.pop()
+            title.mark_chosen()
 
         self._change(change)
 
@@ -86,43 +92,23 @@ class Champions:
     def _place(self) -> str:
         return f"champions/{checked_name(self.name)}.json"
 
-    def _record(self) -> Record:
-        exists = self.workspace.exists(self._place)
-        return self._parsed(self.workspace.read(self._place) if exists else None)
-
-    def _parsed(self, content: bytes | None) -> Record:
+    def _parsed(self, content: bytes | None) -> Title:
         if content is None:
-            return {"format": FORMAT, "reigns": [], "last_contest": None, "chosen": ""}
-        record = json.loads(content)
-        check_format(record["format"], self._place)
-        return record
+            return Title()
+        return Title(**from_json(content, self.workspace, self._place))
 
-    def _change(self, change: Callable[[Record], None]) -> None:
+    def _change(self, change: Callable[[Title], None]) -> None:
         def changed(content: bytes | None) -> bytes:
-            change(record := self._parsed(content))
-            return json.dumps(record, indent=2).encode()
+            change(title := self._parsed(content))
+            return to_json(asdict(title))
 
         self.workspace.update(self._place, changed)
 
 
-def _crown(record: Record, model: Entry, reason: str, is_chosen: bool = True) -> None:
-    if [reign["version"] for reign in record["reigns"][-1:]] != [model.version]:
-        record["reigns"].append({"version": model.version, "since": _now(), "reason": reason})
-        if is_chosen:
-            record["chosen"] = _now()
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
-def _titles(workspace: Workspace) -> list[Champions]:
-    files = (file for file in workspace.names_in("champions") if not file.startswith("."))
-    return [Champions(workspace, file.removesuffix(".json")) for file in files]
-
-
-def all_champions(workspace: Workspace) -> list[Entry]:
-    return [entry for title in _titles(workspace) if (entry := title.current())]
+def all_titles(workspace: Workspace) -> dict[str, Title]:
+    """By model name."""
+    names = (file.removesuffix(".json") for file in workspace.names_in("champions"))
+    return {name: Champions(workspace, name).title() for name in names if is_name(name)}
 
 
 def find_model(workspace: Workspace, reference: str | None) -> Entry:
@@ -136,15 +122,19 @@ def find_model(workspace: Workspace, reference: str | None) -> Entry:
         return catalog.find(reference)
     if reference:
         name = catalog.find(reference).name
-    elif chosen := [title for title in _titles(workspace) if title.chosen()]:
-        name = max(chosen, key=Champions.chosen).name
+        title = Champions(workspace, name).title()
     else:
-        entries = catalog.entries()
-        require(
-            entries, "there is no model yet; make one with `syncdance train` or `syncdance demo`"
-        )
-        name = max(entries, key=_precedence).name
-    return Champions(workspace, name).current() or max(catalog.versions(name), key=_precedence)
+        titles = all_titles(workspace)
+        name = _last_chosen(titles) or _last_trained(catalog.entries()).name
+        title = titles.get(name, Title())
+    if not title.holder:
+        return _last_trained(catalog.versions(name))
+    champion = Entry(workspace, "model", name, title.holder)
+    require(
+        champion.exists(),
+        f"the champion {champion} is gone; choose another with `syncdance promote NAME@VERSION`",
+    )
+    return champion
 
 
 def lineage(model: Entry) -> list[Entry]:
@@ -153,7 +143,20 @@ def lineage(model: Entry) -> list[Entry]:
     return [model, *(lineage(find_model(model.workspace, parent)) if parent else [])]
 
 
-def _precedence(entry: Entry) -> tuple[bool, str, int]:
-    manifest = entry.manifest()
-    is_aside = manifest["diverged_at"] or manifest["purpose"]
-    return not is_aside, manifest["created"], entry.version
+def _last_chosen(titles: dict[str, Title]) -> str | None:
+    chosen = {name: title.chosen for name, title in titles.items() if title.chosen}
+    return max(chosen, key=chosen.__getitem__, default=None)
+
+
+def _last_trained(models: list[Entry]) -> Entry:
+    require(models, "there is no model yet; make one with `syncdance train` or `syncdance demo`")
+
+    def precedence(model: Entry) -> tuple[bool, str, int]:
+        manifest = model.manifest()
+        return not _is_set_aside(manifest), manifest["created"], model.version
+
+    return max(models, key=precedence)
+
+
+def _is_set_aside(manifest: Record) -> bool:
+    return bool(manifest["diverged_at"] or manifest["purpose"])

@@ -1,11 +1,11 @@
 """A chorus detector: one folder of weights, settings and its scores on held-out artists."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Self
 
 from syncdance.errors import require
 from syncdance.storage.catalog import Catalog, checked_name
+from syncdance.storage.records import Record, read_record, to_json
 from syncdance.storage.weights import StoredWeights
 from syncdance.storage.workspace import Workspace
 
@@ -40,12 +40,9 @@ class StoredDetector(StoredWeights):
         validation: Mapping[str, Any],
         manifest: Mapping[str, Any],
     ) -> Self:
-        catalog, files = (
-            Catalog(workspace, "detector"),
-            {_VALIDATION: json.dumps(validation).encode()},
-        )
+        catalog, files = Catalog(workspace, "detector"), {_VALIDATION: to_json(validation)}
         return cls._publish(catalog, checked_detector_name(name), weights, files, manifest)
 
-    def validation(self) -> dict[str, Any]:
+    def validation(self) -> Record:
         """The training's `losses`, and its `songs`, each with its labels, scores and curves."""
-        return json.loads(self.entry.workspace.read(self.entry.place(_VALIDATION)))
+        return read_record(self.entry.workspace, self.entry.place(_VALIDATION))

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from syncdance.storage import schemas, tables
+from syncdance.storage import schemas, seals, tables
 from syncdance.storage.catalog import Catalog
 from syncdance.storage.champions import find_model
-from syncdance.storage.format import FORMAT
-from syncdance.storage.keys import bytes_digest
 from syncdance.storage.weights import StoredWeights
 from syncdance.storage.workspace import Workspace
 
@@ -45,17 +43,14 @@ class StoredCheckpoint:
 
     @property
     def place(self) -> str:
-        return f"checkpoints/{self.key}.v{FORMAT}"
+        return f"checkpoints/{self.key}"
 
     def write(self, content: bytes) -> None:
-        self.workspace.write(self.place, bytes_digest(content).encode() + b"\n" + content)
+        seals.write_plain(self.workspace, self.place, content)
 
     def read(self) -> bytes | None:
         """None if there is none, or it is damaged."""
-        if not self.workspace.exists(self.place):
-            return None
-        expected, _, content = self.workspace.read(self.place).partition(b"\n")
-        return content if bytes_digest(content).encode() == expected else None
+        return seals.read_plain(self.workspace, self.place)
 
     def remove(self) -> None:
         self.workspace.remove(self.place)

@@ -1,11 +1,13 @@
 """The line inside a stored file that gives its format and a checksum of all its bytes."""
 
 import io
+import json
 import re
 import zlib
 from pathlib import PurePosixPath
 
 from syncdance.errors import SyncdanceError
+from syncdance.storage import memos
 from syncdance.storage.format import FORMAT, check_format
 from syncdance.storage.workspace import Workspace
 
@@ -14,6 +16,7 @@ _SEAL = re.compile(rb"syncdance format (\d+) crc32 ([0-9a-f]{8})")
 _FLAC_HEADER = 42  # the magic number and STREAMINFO, which must come first
 _REMEDIES = {
     "artifacts": "run the build or command that made it again",
+    "champions": "delete it, and choose the champion again with `syncdance promote`",
     "datasets": "build the dataset again or, if this is an older version, delete its folder",
 }
 
@@ -45,20 +48,29 @@ def sealed_jpeg(jpeg: bytes) -> bytes:
     return sealed(jpeg[:after_jfif] + comment + jpeg[after_jfif:])
 
 
+def write_plain(workspace: Workspace, place: str, content: bytes) -> None:
+    """For content that has no place of its own for a seal, which then ends the file."""
+    workspace.write(place, sealed(b"%b\n%b" % (content, BLANK.encode())))
+
+
+def read_plain(workspace: Workspace, place: str) -> bytes | None:
+    """What `write_plain` was given. None if it is missing or damaged."""
+    content = workspace.read_if_there(place)
+    return content.rpartition(b"\n")[0] if content and is_intact(content, place) else None
+
+
 def read_checked(workspace: Workspace, place: str) -> bytes:
-    try:
-        content = workspace.read(place)
-    except FileNotFoundError:
-        raise DamagedFile.at(workspace, place) from None
+    if (content := workspace.read_if_there(place)) is None:
+        raise DamagedFile.at(workspace, place)
     if not is_intact(content, place):
-        workspace.distrust(place)
+        memos.distrust(workspace, place)
         raise DamagedFile.at(workspace, place)
     return content
 
 
 def is_stored(workspace: Workspace, place: str) -> bool:
     """Whether `place` is there, and as it was written."""
-    return workspace.is_sound(place, lambda file: is_intact(file.read_bytes(), place))
+    return memos.is_sound(workspace, place, lambda file: is_intact(file.read_bytes(), place))
 
 
 def is_intact(content: bytes, place: str) -> bool:
@@ -74,6 +86,14 @@ def is_intact(content: bytes, place: str) -> bool:
 
 def _decodes(content: bytes, suffix: str) -> bool:
     """The first files of format 1 have no seal, only their container's own checks."""
+    if suffix == ".json":
+        try:
+            record = json.loads(content)
+        except ValueError:
+            return False
+        check_format(record.get("format", 1), "a record")
+        return "seal" not in record
+
     import pyarrow as pa
     import pyarrow.parquet as pq
     import soundfile

@@ -1,14 +1,12 @@
 """A viewer study's key, which alone says who danced each clip: `studies/ID.json`."""
 
-import json
 import re
 import secrets
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from typing import Self
 
 from syncdance.errors import SyncdanceError
-from syncdance.storage.format import FORMAT, check_format
+from syncdance.storage.records import now, recall_record, to_json
 from syncdance.storage.workspace import Workspace
 
 
@@ -60,28 +58,23 @@ class StudyKey:
     preferences: dict[str, Preference]
 
     def publish(self, workspace: Workspace) -> None:
-        stamp = {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")}
-        text = json.dumps({**stamp, **asdict(self)}, indent=2, ensure_ascii=False)
-        workspace.write(_place(self.id), text.encode())
+        workspace.write(_place(self.id), to_json({"created": now(), **asdict(self)}))
 
     @classmethod
     def lookup(cls, workspace: Workspace, study: str) -> Self | None:
         if not is_id(study) or not workspace.exists(_place(study)):
             return None
-        try:
-            stored = json.loads(workspace.read(_place(study)))
-            check_format(stored["format"], f"the study {study}")
-            return cls(
-                study,
-                stored["dataset"],
-                stored["seed"],
-                [Condition(**one) for one in stored["conditions"]],
-                {step: Rating(**one) for step, one in stored["ratings"].items()},
-                {step: Preference(**one) for step, one in stored["preferences"].items()},
-            )
-        except (ValueError, KeyError, TypeError) as error:
+        if not (stored := recall_record(workspace, _place(study))):
             where = workspace.locate(_place(study))
-            raise SyncdanceError(f"the key {where} is damaged; restore it from a backup") from error
+            raise SyncdanceError(f"the key {where} is damaged; restore it from a backup")
+        return cls(
+            study,
+            stored["dataset"],
+            stored["seed"],
+            [Condition(**one) for one in stored["conditions"]],
+            {step: Rating(**one) for step, one in stored["ratings"].items()},
+            {step: Preference(**one) for step, one in stored["preferences"].items()},
+        )
 
 
 def _place(study: str) -> str:

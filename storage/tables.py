@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from syncdance.storage import seals
-from syncdance.storage.format import check_format
 from syncdance.storage.workspace import Workspace
 
 Columns = dict[str, np.ndarray]
@@ -37,9 +36,7 @@ def to_parquet(table: pa.Table) -> bytes:
 def read_table(workspace: Workspace, place: str, names: Sequence[str] | None = None) -> pa.Table:
     content = pa.BufferReader(seals.read_checked(workspace, place))
     # Without Arrow's threads: one that frees Python's bytes as Python exits aborts the process.
-    table = pq.ParquetFile(content, pre_buffer=False).read(names, use_threads=False)
-    check_format(int(table.schema.metadata[b"format"]), place)
-    return table
+    return pq.ParquetFile(content, pre_buffer=False).read(names, use_threads=False)
 
 
 def to_columns(table: pa.Table) -> Columns:

@@ -37,9 +37,9 @@ class StoredWeights:
         return self.manifest["key"]
 
     def weights(self) -> bytes:
-        weights = self.entry.workspace.read(self.entry.place(_WEIGHTS))
+        weights = self.entry.workspace.read_if_there(self.entry.place(_WEIGHTS)) or b""
         require(
             bytes_digest(weights) == self.key,
-            f"the weights of {self.entry} are damaged; train it again",
+            f"the weights of {self.entry} are damaged or missing; train it again",
         )
         return weights

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +15,8 @@ import fsspec
 
 from syncdance.errors import SyncdanceError
 from syncdance.storage import s3
-from syncdance.storage.atomic import atomic_path, draft_in
-from syncdance.storage.keys import content_digest, digest
+from syncdance.storage.atomic import atomic_path, scratch_in
+from syncdance.storage.keys import digest
 from syncdance.storage.locks import locked
 
 Item = TypeVar("Item")
@@ -85,6 +84,12 @@ class Workspace:
     def read(self, place: str) -> bytes:
         return self._filesystem.cat_file(self.locate(place))
 
+    def read_if_there(self, place: str) -> bytes | None:
+        try:
+            return self.read(place)
+        except FileNotFoundError:
+            return None
+
     def write(self, place: str, content: bytes) -> None:
         if self.is_local:
             with self._draft_of(place) as draft:
@@ -92,43 +97,13 @@ class Workspace:
         else:
             self._filesystem.pipe_file(self.locate(place), content)
 
-    def is_sound(self, place: str, check: Callable[[Path], bool]) -> bool:
-        """Whether `place` is there and passes `check`, which is repeated only after a change.
-
-        An object store keeps its own checksums, so its files are believed until they are read.
-        """
-        if not self.is_local:
-            return self.exists(place)
-        file, memo = Path(self.locate(place)), self._sound_memo(place)
-        try:
-            stamp = _stamp(file).encode()
-            if memo.exists() and memo.read_bytes() == stamp:
-                return True
-            if not check(file):
-                return False
-        except FileNotFoundError:
-            return False
-        _remember(memo, stamp)
-        return True
-
-    def distrust(self, place: str) -> None:
-        """Make `is_sound` fail for a file that a reader has found damaged."""
-        with suppress(OSError):
-            if self.is_local:
-                self._sound_memo(place).unlink()
-            else:
-                self.remove(place)
-
     def turn(self, name: str) -> AbstractContextManager[None]:
         """Runs on this machine, or on one shared folder, take turns at `name`."""
         return locked(self.machine_folder("locks") / digest(name))
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> AbstractContextManager[Path]:
         """An empty folder on this machine, which not even a killed run leaves for long."""
-        with draft_in(self.machine_folder("scratch")) as folder:
-            folder.mkdir()
-            yield folder
+        return scratch_in(self.machine_folder("scratch"))
 
     def update(self, place: str, change: Callable[[bytes | None], bytes]) -> None:
         """Replace a small file by `change` of its content (None if absent), losing no other update.
@@ -139,7 +114,7 @@ class Workspace:
             s3.update(self._conditional, self.locate(place), change)
             return
         with self.turn(place):
-            self.write(place, change(self.read(place) if self.exists(place) else None))
+            self.write(place, change(self.read_if_there(place)))
 
     def remove(self, place: str) -> None:
         """Delete a file, if it is there."""
@@ -181,18 +156,6 @@ class Workspace:
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
             return list(pool.map(read, items))
 
-    def digest_of(self, file: Path) -> str:
-        """The digest of a user's file, remembered by its size and times of change."""
-        memo = self.machine_folder("digests") / _stamp(file)
-        if memo.exists() and re.fullmatch(rb"[0-9a-f]{24}", known := memo.read_bytes()):
-            return known.decode()
-        content = content_digest(file)
-        _remember(memo, content.encode())
-        return content
-
-    def _sound_memo(self, place: str) -> Path:
-        return self.machine_folder("digests") / "sound" / digest(place)
-
     @contextmanager
     def _draft_of(self, place: str) -> Iterator[Path]:
         try:
@@ -226,20 +189,6 @@ def _connected(workspace: Workspace, _process: int) -> fsspec.AbstractFileSystem
     if workspace.is_on_s3:
         s3.check_access(filesystem, workspace.url)
     return filesystem
-
-
-def _stamp(file: Path) -> str:
-    status = file.stat()
-    return digest(
-        str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-    )
-
-
-def _remember(memo: Path, fact: bytes) -> None:
-    """A memo that is lost or cut short only costs the work again."""
-    with suppress(OSError):
-        memo.parent.mkdir(parents=True, exist_ok=True)
-        memo.write_bytes(fact)
 
 
 def _modified(facts: dict[str, Any]) -> datetime:

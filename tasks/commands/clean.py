@@ -3,9 +3,10 @@
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
-from typing import Any, get_args
+from typing import Any
 
-from syncdance.storage.catalog import Catalog, Kind
+from syncdance.storage.atomic import is_draft
+from syncdance.storage.catalog import Catalog
 from syncdance.storage.datasets import StoredDataset
 from syncdance.storage.workspace import StoredFile, Workspace
 
@@ -36,20 +37,18 @@ def clean(workspace: Workspace, videos: bool, delete: bool) -> dict[str, Any]:
 class _References:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        entries = [one for kind in get_args(Kind) for one in Catalog(workspace, kind).entries()]
         self._keys: set[str] = set()
         self._poses: dict[str, str] = {}  # by the digest of their video
-        for entry in entries:
-            if entry.kind == "dataset":
-                for row in StoredDataset(entry).rows("sources", ["content", "artifacts", "keys"]):
-                    self._keys.update(row["keys"] or ())
-                    if poses := row["artifacts"].get("poses"):
-                        self._poses[row["content"]] = poses
+        for entry in Catalog(workspace, "dataset").entries():
+            for row in StoredDataset(entry).rows("sources", ["content", "artifacts", "keys"]):
+                self._keys.update(row["keys"] or ())
+                if poses := row["artifacts"].get("poses"):
+                    self._poses[row["content"]] = poses
 
     def unused_as(self, path: PurePosixPath, videos: bool) -> str | None:
         """What kind of unused file `path` is, or None if it stays."""
         room = path.parts[0]
-        if path.name.startswith(".draft-"):
+        if any(map(is_draft, path.parts)):
             return "unfinished files"
         if room == "checkpoints":
             return "checkpoints of stopped trainings"

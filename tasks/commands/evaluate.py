@@ -19,6 +19,7 @@ from syncdance.storage.artifacts import Artifact
 from syncdance.storage.champions import lineage
 from syncdance.storage.datasets import StoredDataset
 from syncdance.storage.keys import digest
+from syncdance.storage.memos import file_digest
 from syncdance.storage.models import StoredModel
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.commands.inventory import model_or_folder
@@ -117,7 +118,7 @@ def scores_of(entrant: Entrant) -> dict[str, Any]:
     dataset, dancer = entrant.dataset, entrant.dancer
     if isinstance(dancer, Path):
         files = files_by_source(dancer, dataset)
-        key = [dataset.entry.workspace.digest_of(file) for file in files.values()]
+        key = [file_digest(dataset.entry.workspace, file) for file in files.values()]
         own = _stored(dataset, key, lambda: _score_files(files, dataset))
     else:
         own = _stored(dataset, dancer, lambda: _score_model(dancer, dataset))

@@ -5,19 +5,22 @@ from typing import Any
 
 from syncdance.errors import require
 from syncdance.storage.catalog import Catalog, Entry
-from syncdance.storage.champions import Champions, all_champions, find_model, lineage
+from syncdance.storage.champions import Champions, all_titles, find_model, lineage
 from syncdance.storage.workspace import Workspace
 
-_INTERNAL = ("key", "training_key", "compared", "format")
+_INTERNAL = ("key", "training_key", "compared")
 
 
 def inventory(workspace: Workspace) -> dict[str, Any]:
-    champions = all_champions(workspace)
+    champions = {(name, title.holder) for name, title in all_titles(workspace).items()}
     models = Catalog(workspace, "model").entries()
     return {
         "workspace": workspace.url,
         "datasets": [describe(entry) for entry in Catalog(workspace, "dataset").entries()],
-        "models": [{**describe(entry), "champion": entry in champions} for entry in models],
+        "models": [
+            {**describe(entry), "champion": (entry.name, entry.version) in champions}
+            for entry in models
+        ],
         "detectors": [describe(entry) for entry in Catalog(workspace, "detector").entries()],
     }
 
@@ -53,7 +56,7 @@ def model_or_folder(workspace: Workspace, reference: str) -> Entry | Path:
 
 
 def describe_model(model: Entry) -> dict[str, Any]:
-    reigns = Champions(model.workspace, model.name).reigns()
+    reigns = Champions(model.workspace, model.name).title().reigns
     return {
         **describe(model),
         "in_use": str(find_model(model.workspace, model.name)),

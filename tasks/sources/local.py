@@ -3,32 +3,30 @@
 import functools
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
-from syncdance.errors import UnreachableSource
+from syncdance.clock import FPS
+from syncdance.errors import UnreachableSource, UnusableSource
 from syncdance.storage.artifacts import InputFile
 from syncdance.storage.keys import content_digest, digest
+from syncdance.storage.memos import file_digest
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.sources.openpose_json import frame_files
+from syncdance.tasks.sources.npz import open_npz
+from syncdance.tasks.sources.openpose_json import frame_files, open_openpose
 from syncdance.tasks.sources.source import Material, Source
+from syncdance.tasks.video.probe import probe
 
 _VIDEO_SUFFIXES = (
     ".mp4", ".mov", ".mkv", ".webm", ".m4v", ".avi", ".wmv", ".flv", ".ts", ".mts", ".m2ts",
     ".mpg", ".mpeg", ".3gp", ".ogv",
 )  # fmt: skip
 _AUDIO_SUFFIXES = (
-    ".flac",
-    ".wav",
-    ".aiff",
-    ".aif",
-    ".m4a",
-    ".opus",
-    ".ogg",
-    ".mp3",
-    ".aac",
-    ".wma",
-)
+    ".flac", ".wav", ".aiff", ".aif", ".m4a", ".opus", ".ogg", ".mp3", ".aac", ".wma",
+)  # fmt: skip
+# A smaller file's stages judge it, so that planning a build again need not open it.
+_QUICKLY_READ_BYTES = 200_000_000
 
 
 def sources_in(path: Path) -> Iterator[Path]:
@@ -49,25 +47,39 @@ def sources_in(path: Path) -> Iterator[Path]:
             yield entry
 
 
-def locate(workspace: Workspace, source: Source) -> Material:
+def locate(workspace: Workspace, source: Source, fps: float) -> Material:
     path = Path(source.address)
-    footage = input_file(workspace, path)
+    _check_readable(path)
     if not path.is_dir() and path.suffix.lower() != ".npz":
-        return Material(source, "video", footage, footage)
+        video = input_file(workspace, path)
+        return Material(source, "video", video, video)
+    keypoints = open_openpose(path, fps) if path.is_dir() else open_npz(path)
     sound = _media_in(path.parent, path.parent.stat().st_mtime_ns).get(_stem(path))
     music = input_file(workspace, sound) if sound else None
-    return Material(source, "openpose" if path.is_dir() else "npz", footage, music)
-
-
-def input_file(workspace: Workspace, path: Path) -> InputFile:
-    if not _is_readable(path):
-        cause = "it may not be read" if os.path.exists(path) else "there is no such file"
-        raise UnreachableSource(f"{cause}: {path}")
     if path.is_dir():
         key = digest([(file.name, content_digest(file)) for file in frame_files(path)])
     else:
-        key = workspace.digest_of(path)
-    return InputFile(str(path), key)
+        key = file_digest(workspace, path)
+    source = replace(source, duration_s=keypoints.n_frames / FPS)
+    return Material(
+        source, "openpose" if path.is_dir() else "npz", InputFile(str(path), key), music
+    )
+
+
+def input_file(workspace: Workspace, path: Path) -> InputFile:
+    """A video or a sound. A large one must be within the limits before it is read through."""
+    _check_readable(path)
+    if path.is_dir():
+        raise UnusableSource(f"{path} is a folder; name a video or audio file")
+    if path.stat().st_size > _QUICKLY_READ_BYTES:
+        probe(path)
+    return InputFile(str(path), file_digest(workspace, path))
+
+
+def _check_readable(path: Path) -> None:
+    if not _is_readable(path):
+        cause = "it may not be read" if os.path.exists(path) else "there is no such file"
+        raise UnreachableSource(f"{cause}: {path}")
 
 
 def _is_readable(path: Path) -> bool:

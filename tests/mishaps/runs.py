@@ -7,6 +7,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from syncdance.clock import FPS
 from syncdance.errors import SyncdanceError
 from syncdance.models.settings import TrainSettings
@@ -16,6 +18,10 @@ from syncdance.tasks.commands.train import Training
 from syncdance.tasks.dataset.assembly import assemble
 from syncdance.tasks.dataset.job import Job
 from syncdance.tasks.dataset.settings import DatasetSettings
+from syncdance.tasks.render.dance import Dance
+from syncdance.tasks.render.export import export_takes
+from syncdance.tasks.render.markers import Markers
+from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.sources.expand import expand
 from syncdance.tasks.sources.fetch import fetch
 from syncdance.tasks.sources.settings import SourceSettings
@@ -46,6 +52,12 @@ def train(workspace):
     training.publish(training.run(lambda _: None, lambda _: None), "duet", None)
 
 
+def export(out):
+    joints = dance(2)[:FPS]
+    duet = Dance(joints, np.ones(joints.shape[:3]))
+    return export_takes([duet], out, None, Markers(), ExportSettings(), "Title")
+
+
 def contents(workspace):
     """What is stored, but for this machine's notes and what holds the time."""
     files = (path for path in Path(workspace.url).rglob("*") if path.is_file())
@@ -73,6 +85,11 @@ def killed_at(moment, work, *arguments):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(count)
+    work(*arguments)
+
+
+def killed_at_rename(work, *arguments):
+    sys.addaudithook(lambda event, _: event == "os.rename" and os.kill(os.getpid(), signal.SIGKILL))
     work(*arguments)
 
 

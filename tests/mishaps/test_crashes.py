@@ -5,13 +5,14 @@ import os
 import random
 import shutil
 import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from syncdance.storage.atomic import atomic_path
+from syncdance.storage.atomic import atomic_path, scratch_in
 from syncdance.storage.workspace import Workspace
 from tests.mishaps import runs
 
@@ -73,7 +74,7 @@ def expected(takes, tmp_path_factory):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_build_that_is_killed_again_and_again_ends_the_same(expected, workspace, takes, seed):
     given = runs.contents(Workspace(str(takes.parent)))
-    moments = random.Random(seed).choices(range(2, 21), k=80)
+    moments = random.Random(seed).choices(range(2, 16), k=80)
     assert kill_until_done(moments, runs.build, workspace, takes) >= 5
     assert runs.contents(workspace) == runs.contents(expected[0])
     assert runs.contents(Workspace(str(takes.parent))) == given
@@ -81,8 +82,8 @@ def test_a_build_that_is_killed_again_and_again_ends_the_same(expected, workspac
 
 def test_a_training_that_is_killed_again_and_again_ends_the_same(expected, workspace):
     shutil.copytree(expected[0].url, workspace.url, dirs_exist_ok=True)
-    # A checkpoint takes three moments and a model twelve, so only the last run can finish.
-    moments = [*random.Random(0).sample(range(3, 7), 4), 8, 12, 99]
+    # A checkpoint takes two moments and a model eight, so only the last run can finish.
+    moments = [*random.Random(0).sample(range(2, 6), 4), 6, 8, 99]
     assert kill_until_done(moments, runs.train, workspace) == 6
     assert runs.contents(workspace) == expected[1]
 
@@ -112,9 +113,27 @@ def test_two_builds_at_once_share_the_work_and_the_version(expected, workspace, 
     assert len(written) == len(set(written)) > 10
 
 
-def test_a_draft_that_is_being_written_is_not_swept(tmp_path):
+def test_the_next_export_removes_what_a_killed_one_left_and_nothing_else(tmp_path):
+    mine = [tmp_path / name for name in (".draft-1.bvh", "dance.bvh.part")]
+    for file in mine:
+        file.write_text("mine")
     with atomic_path(tmp_path / "slow.mp4") as slow:
         slow.write_text("slow")
-        with atomic_path(tmp_path / "quick.mp4") as quick:
-            quick.write_text("quick")
-    assert sorted(file.read_text() for file in tmp_path.iterdir()) == ["quick", "slow"]
+        before = set(tmp_path.iterdir())
+        killed = started(runs.killed_at_rename, runs.export, tmp_path / "dance.bvh")
+        assert ended(killed) == -signal.SIGKILL
+        assert len(set(tmp_path.iterdir()) - before) == 4  # for each dancer, a draft and its lock
+        written = runs.export(tmp_path / "again.npz")
+    assert set(tmp_path.iterdir()) == {*mine, *written, tmp_path / "slow.mp4"}
+    assert (tmp_path / "slow.mp4").read_text() == "slow"
+
+
+def test_another_machines_draft_is_removed_only_once_it_lies_idle(tmp_path):
+    lock = tmp_path / f".draft-000000-{'a' * 32}"
+    draft = lock.with_name(f"{lock.name}.part.mp4")
+    lock.touch(), draft.touch()
+    for idle_s, left in ((0, {lock, draft}), (3600, set())):
+        os.utime(draft, (time.time() - idle_s,) * 2)
+        with scratch_in(tmp_path):
+            pass
+        assert set(tmp_path.iterdir()) == left

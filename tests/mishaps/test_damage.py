@@ -13,7 +13,11 @@ import soundfile
 from syncdance.errors import SyncdanceError
 from syncdance.storage import seals
 from syncdance.storage.artifacts import Artifact
+from syncdance.storage.catalog import Catalog
+from syncdance.storage.champions import Champions, find_model
 from syncdance.storage.downloads import Downloads
+from syncdance.storage.memos import file_digest
+from syncdance.storage.models import StoredCheckpoint
 from syncdance.storage.requests import last_request, remember_request
 from syncdance.storage.workspace import Workspace
 from tests.mishaps import runs
@@ -69,7 +73,7 @@ def test_damage_that_leaves_no_trace_is_found_by_the_reader(
     workspace, takes, tmp_path, monkeypatch, is_remote
 ):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr("syncdance.storage.workspace._stamp", lambda file: file.name)
+    monkeypatch.setattr("syncdance.storage.memos._stamp", lambda file: file.name)
     workspace = Workspace(f"memory://{tmp_path.name}") if is_remote else workspace
     motion = artifact_of(runs.build(workspace, takes), "motion")
     whole = motion.read_bytes()
@@ -115,16 +119,37 @@ def test_an_artifact_of_a_newer_format_is_refused_and_not_replaced(workspace, un
         artifact.exists()
 
 
-def test_a_damaged_manifest_is_named_with_the_remedy(built, workspace, takes):
-    workspace.write(built.entry.place("manifest.json"), b'{"format": 1, "ke')
+def test_a_manifest_that_is_changed_but_still_json_is_named_with_the_remedy(
+    built, workspace, takes
+):
+    place = built.entry.place("manifest.json")
+    workspace.write(place, workspace.read(place).replace(b'"n_duets": 1', b'"n_duets": 3'))
     with pytest.raises(SyncdanceError, match=r"moves@1 is damaged; delete .*moves/1 and build"):
         runs.build(workspace, takes)
 
 
-@pytest.mark.parametrize("damage", [DAMAGE["cut"], DAMAGE["empty"]])
+@pytest.mark.parametrize("damage", [*DAMAGE.values(), lambda old: old.replace(b": 1,", b": 2,")])
+def test_a_damaged_champion_is_named_with_the_remedy(workspace, damage):
+    first, _ = (Catalog(workspace, "model").publish("duet", {}, {}) for _ in range(2))
+    Champions(workspace, "duet").promote(first, "it is the first")
+    workspace.write("champions/duet.json", damage(workspace.read("champions/duet.json")))
+    with pytest.raises(SyncdanceError, match=r"duet.json is damaged .*`syncdance promote`"):
+        find_model(workspace, "duet")
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_checkpoint_counts_as_missing(workspace, damage):
+    checkpoint = StoredCheckpoint(workspace, "key")
+    checkpoint.write(state := b"weights\n" * 20)
+    assert checkpoint.read() == state
+    workspace.write(checkpoint.place, damage(workspace.read(checkpoint.place)))
+    assert checkpoint.read() is None
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_damaged_downloads_and_notes_count_as_missing(workspace, tmp_path, damage):
     (video := tmp_path / "video").write_text("frames")
-    downloads, content = Downloads(workspace), workspace.digest_of(video)
+    downloads, content = Downloads(workspace), file_digest(workspace, video)
     for pattern in ("downloads/videos/*", "downloads/addresses/*"):
         downloads.add("address", video, {})
         assert downloads.find("address")
@@ -132,6 +157,7 @@ def test_damaged_downloads_and_notes_count_as_missing(workspace, tmp_path, damag
         file.write_bytes(damage(file.read_bytes()))
         assert not downloads.find("address")
     remember_request(workspace, "moves", {"sources": [], "finding": {}, "settings": {}})
-    for file in stored(workspace, "requests/*", "digests/" + "?" * 24):
-        file.write_bytes(damage(file.read_bytes()))
-    assert (last_request(workspace, "moves"), workspace.digest_of(video)) == (None, content)
+    request, memo = stored(workspace, "requests/*", "digests/" + "?" * 24)
+    request.write_bytes(damage(request.read_bytes()))
+    memo.write_bytes(memo.read_bytes()[:9])
+    assert (last_request(workspace, "moves"), file_digest(workspace, video)) == (None, content)

@@ -45,7 +45,7 @@ def test_of_overlapping_contests_with_one_champion_only_one_counts(workspace):
     with ThreadPoolExecutor(8) as pool:
         won = list(pool.map(lambda one: champions.settle("key", defender, one, ""), challengers))
     assert sum(won) == 1
-    assert [one["version"] for one in champions.reigns()] == [
+    assert [one["version"] for one in champions.title().reigns] == [
         1,
         challengers[won.index(True)].version,
     ]

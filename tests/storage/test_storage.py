@@ -1,7 +1,5 @@
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,10 +9,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from syncdance.errors import SyncdanceError
+from syncdance.storage import seals
 from syncdance.storage.artifacts import Artifact, InputFile
 from syncdance.storage.atomic import atomic_path
 from syncdance.storage.catalog import Catalog
+from syncdance.storage.format import FORMAT
 from syncdance.storage.keys import digest
+from syncdance.storage.memos import file_digest
 from syncdance.storage.workspace import Workspace
 
 
@@ -78,11 +79,11 @@ def test_a_key_follows_content_and_not_location():
 def test_a_file_replaced_under_its_old_size_and_date_gets_a_new_digest(workspace, tmp_path):
     file, other = tmp_path / "clip.mp4", tmp_path / "other.mp4"
     file.write_text("one")
-    before, status = workspace.digest_of(file), file.stat()
+    before, status = file_digest(workspace, file), file.stat()
     other.write_text("two")
     os.utime(other, ns=(status.st_atime_ns, status.st_mtime_ns))
     other.replace(file)
-    assert workspace.digest_of(file) != before
+    assert file_digest(workspace, file) != before
 
 
 def test_publishing_adds_a_version_and_keeps_the_old(anywhere):
@@ -113,8 +114,13 @@ def test_a_name_cannot_leave_the_workspace(workspace, name):
         Catalog(workspace, "model").publish(name, {}, {})
 
 
-def test_a_newer_format_is_refused_with_the_remedy(workspace):
+def test_a_newer_format_is_refused_with_the_remedy(workspace, monkeypatch):
+    monkeypatch.setattr(seals, "BLANK", seals.BLANK.replace(f"format {FORMAT}", "format 99"))
     entry = Catalog(workspace, "dataset").publish("kpop", {}, {})
-    Path(workspace.locate(entry.place("manifest.json"))).write_text(json.dumps({"format": 99}))
     with pytest.raises(SyncdanceError, match="format 99; upgrade syncdance"):
         entry.manifest()
+
+
+def test_a_record_holds_a_file_name_that_is_not_utf_8(workspace):
+    name = os.fsdecode(b"caf\xe9.csv")
+    assert Catalog(workspace, "dataset").publish("a", {}, {"file": name}).manifest()["file"] == name
