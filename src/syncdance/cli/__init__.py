@@ -1,7 +1,5 @@
 """The command line. Each module has the commands of one subject, and prints their results."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Callable
@@ -33,7 +31,6 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
 def main() -> None:
     # Prefect's log, tracebacks and all, goes to its UI. The terminal gets progress and one line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    atexit.register(gc.freeze)  # or Python would search all of torch and Prefect as it exits
     try:
         _app()(sys.argv[1:], exit_on_error=False, print_error=False)
     except CycloptsError as error:
