@@ -97,7 +97,7 @@ class Job:
         material = fetch(self.workspace, replace(source, music=""), self.finding)
         if isinstance(material, Setback):
             return 0
-        return length_of(material, self.finding.source_fps) or 0
+        return length_of(material) or 0
 
     def finish(
         self,
@@ -139,7 +139,7 @@ class Job:
                     return None
             return Planned(source, material.footage.key, plan)
         except (UnusableSource, UnreachableSource) as error:
-            return Setback.of(source, error, length_of(material, self.finding.source_fps) or 0)
+            return Setback.of(source, error, length_of(material) or 0)
 
     def check_downloads(self, attempts: Sequence[Outcome]) -> None:
         """Fail if most of this build's `attempts` to reach the web did: the cause is then ours or
@@ -153,13 +153,11 @@ class Job:
         failed = [
             one.reason for one in tried if isinstance(one, Setback) and one.status == "failed"
         ]
-        if len(failed) >= _MIN_FAILURES and len(failed) > self.finding.max_failed_share * len(
-            tried
-        ):
+        too_many = len(failed) > self.finding.max_failed_share * len(tried)
+        if too_many and len(failed) >= _MIN_FAILURES:
             raise SyncdanceError(
                 f"{len(failed)} of {len(tried)} downloads failed, as in: "
-                f"{max(failed, key=failed.count)}. "
-                "If these videos play in a browser, "
-                "yt-dlp may be stale (upgrade it) or the site may "
-                "want --cookies; if they are gone, pass --max-failed-share 1"
+                f"{max(failed, key=failed.count)}. If these videos play in a browser, yt-dlp may "
+                "be stale (upgrade it) or the site may want --cookies; if they are gone, pass "
+                "--max-failed-share 1"
             )

@@ -19,12 +19,19 @@ _PAIRS_AT_ONCE = 1 << 13
 def find_cuts(
     people: Sequence[np.ndarray], times_s: np.ndarray, picture_changes: np.ndarray | None = None
 ) -> np.ndarray:
-    """Which pictures begin a shot, from each one's `people` [people, 15, 2].
+    """Which pictures begin a shot, from each one's `people` [people, 15, 2]."""
+    return cuts_from(moves_of(people, before=people[0][:0]), times_s, picture_changes)
+
+
+def cuts_from(
+    moves: np.ndarray, times_s: np.ndarray, picture_changes: np.ndarray | None = None
+) -> np.ndarray:
+    """Which pictures begin a shot, from `moves_of` their people.
 
     A cut in an inset changes the picture while the dancers carry on. A jump cut from a fixed
     camera hardly changes it, while they all leap.
     """
-    counts, least, usual = moves_of(people, before=people[0][:0])
+    counts, least, usual = moves
     elapsed = (np.diff(times_s, prepend=-1) * FPS).clip(1)
 
     leaps = np.isfinite(least) & (least > _LEAPS * elapsed)

@@ -38,7 +38,7 @@ def _row(workspace: Workspace, entry: Source | Setback, settings: SourceSettings
         source, material = entry, fetch(workspace, entry, settings)
         if isinstance(material, Setback):
             return _row(workspace, material, settings)
-        source = replace(source, duration_s=length_of(material, settings.source_fps))
+        source = replace(source, duration_s=length_of(material))
     elif stored := Downloads(workspace).find(entry.address):
         source = replace(entry, **stored[1])
     else:

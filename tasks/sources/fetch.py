@@ -4,10 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from syncdance.clock import FPS
 from syncdance.errors import UnreachableSource, UnusableSource
 from syncdance.storage.workspace import Workspace
-from syncdance.tasks.sources import keypoints, local
+from syncdance.tasks.sources import local
 from syncdance.tasks.sources.download import fetch_video
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Material, Setback, Source
@@ -22,7 +21,7 @@ def fetch(
         if source.on_web:
             material = fetch_video(workspace, source, settings, to_plan)
         else:
-            material = local.locate(workspace, source)
+            material = local.locate(workspace, source, settings.source_fps)
         if source.music:
             return replace(material, whole_song=local.input_file(workspace, Path(source.music)))
     except (UnusableSource, UnreachableSource) as error:
@@ -30,17 +29,10 @@ def fetch(
     return material
 
 
-def length_of(material: Material, fps: float) -> float | None:
+def length_of(material: Material) -> float | None:
     """In seconds, if the file can be read."""
     if material.source.duration_s:
         return material.source.duration_s
     with suppress(UnusableSource), material.footage.local() as path:
-        if material.kind == "video":
-            return probe(path).duration_s
-        found = (
-            keypoints.read_npz(path)
-            if material.kind == "npz"
-            else keypoints.read_openpose(path, fps)
-        )
-        return len(found.frames) / FPS
+        return probe(path).duration_s
     return None

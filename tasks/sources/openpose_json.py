@@ -2,11 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from syncdance.errors import UnusableSource
+from syncdance.skeleton import N_JOINTS
+from syncdance.tasks.sources.keypoints import BLOCK_POSES, MAX_PEOPLE, Keypoints, check_shape
 
 _NAME = re.compile(r"(?!\.)(.*?)(\d+)(_keypoints)?\.json", re.IGNORECASE)
 
@@ -21,17 +24,37 @@ def frame_files(folder: Path) -> list[Path]:
     return files if is_ours else []
 
 
-def read_people(folder: Path) -> dict[int, list[np.ndarray]]:
-    """Each frame's people [joints, 3], by the number in its name, so a missing file is a gap."""
+def open_openpose(folder: Path, fps: float) -> Keypoints:
+    """Files are placed by the numbers in their names, so a missing one is a gap."""
     names = {path: match for path in frame_files(folder) if (match := _NAME.fullmatch(path.name))}
     if len(videos := sorted({match[1] for match in names.values()})) > 1:
         raise UnusableSource(
             f"it mixes the frames of {videos[0]} and {videos[1]}; give each a folder"
         )
-    people = {int(match[2]): _people_in(path) for path, match in names.items()}
+    numbers = {path: int(match[2]) for path, match in names.items()}
     # OpenPose numbers frames from 0, and ffmpeg numbers pictures from 1.
-    first = int(min(people) == 1)
-    return {number - first: found for number, found in people.items()}
+    first = int(min(numbers.values()) == 1)
+    files = {number - first: path for path, number in numbers.items()}
+    n_pictures = max(files) + 1
+    check_shape((n_pictures, 1, N_JOINTS, 3), fps)
+    return Keypoints(n_pictures, fps, ordered=False, blocks=_blocks(files, n_pictures, fps))
+
+
+def _blocks(files: dict[int, Path], n_pictures: int, fps: float) -> Iterator[np.ndarray]:
+    skeletons: set[tuple[int, ...]] = set()
+    step = BLOCK_POSES // MAX_PEOPLE
+    for start in range(0, n_pictures, step):
+        numbers = range(start, min(start + step, n_pictures))
+        people = [_people_in(files[number]) if number in files else [] for number in numbers]
+        skeletons |= {person.shape for found in people for person in found}
+        if len(skeletons) > 1:
+            raise UnusableSource("its files mix skeletons")
+        shape = (max(1, *map(len, people)), *next(iter(skeletons), (N_JOINTS, 3)))
+        check_shape((n_pictures, *shape), fps)
+        block = np.full((len(people), *shape), np.nan, np.float32)
+        for places, found in zip(block, people, strict=True):
+            places[: len(found)] = np.reshape(found, (-1, *shape[1:]))
+        yield block
 
 
 def _people_in(path: Path) -> list[np.ndarray]:

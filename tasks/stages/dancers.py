@@ -8,7 +8,9 @@ from syncdance.tasks.motion import tracking
 from syncdance.tasks.motion.observations import Frames, Observations, Poses
 from syncdance.tasks.motion.staging import Motion, stage_motion
 from syncdance.tasks.pose.settings import PoseModel
-from syncdance.tasks.sources import keypoints
+from syncdance.tasks.sources.keypoints import observe_whole
+from syncdance.tasks.sources.npz import open_npz
+from syncdance.tasks.sources.openpose_json import open_openpose
 from syncdance.tasks.stages.steps import stage
 from syncdance.tasks.video.observe import observe_video
 from syncdance.tasks.video.probe import probe
@@ -20,16 +22,16 @@ def detect_poses(out: Artifact, video: InputFile, network: PoseModel) -> None:
         _write(out, observe_video(probe(path), network))
 
 
-@stage("poses", version=1)
+@stage("poses", version=2)
 def import_npz(out: Artifact, file: InputFile) -> None:
     with file.local() as path:
-        _write(out, keypoints.read_npz(path))
+        _write(out, observe_whole(open_npz(path)))
 
 
-@stage("poses", version=1)
+@stage("poses", version=2)
 def import_openpose(out: Artifact, folder: InputFile, fps: float) -> None:
     with folder.local() as path:
-        _write(out, keypoints.read_openpose(path, fps))
+        _write(out, observe_whole(open_openpose(path, fps)))
 
 
 @stage("tracks", version=1)

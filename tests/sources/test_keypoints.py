@@ -1,13 +1,19 @@
 import json
+import os
 import zipfile
+from dataclasses import asdict
 
 import numpy as np
 import pytest
 
 from syncdance.errors import UnusableSource
 from syncdance.tasks.pose.layouts import OUR_JOINTS_IN
-from syncdance.tasks.sources.keypoints import read_npz, read_openpose
-from tests.fixtures import dance
+from syncdance.tasks.sources.keypoints import observations_of, observe_whole
+from syncdance.tasks.sources.local import locate
+from syncdance.tasks.sources.npz import open_npz
+from syncdance.tasks.sources.openpose_json import open_openpose
+from syncdance.tasks.sources.source import Source
+from tests.fixtures import dance, ffmpeg
 
 DUET = dance(2)[:60]
 SURE = np.concatenate([DUET, np.ones_like(DUET[..., :1])], -1)
@@ -15,7 +21,7 @@ SURE = np.concatenate([DUET, np.ones_like(DUET[..., :1])], -1)
 
 def read(tmp_path, **arrays):
     np.savez(tmp_path / "dance.npz", **{"fps": 30, **arrays})
-    return read_npz(tmp_path / "dance.npz").poses
+    return observe_whole(open_npz(tmp_path / "dance.npz")).poses
 
 
 @pytest.mark.parametrize("n_joints", [15, 17, 18, 25])
@@ -35,6 +41,21 @@ def test_every_way_of_writing_unseen_is_unseen(tmp_path, unseen):
     assert np.argwhere(
         np.isnan(read(tmp_path, keypoints=keypoints).keypoints[..., 0])
     ).tolist() == [[0, 4]]
+
+
+def test_many_absent_people_written_as_minus_one_are_absent(tmp_path):
+    keypoints = np.concatenate([DUET, np.full_like(DUET, -1)], 1)
+    assert set(read(tmp_path, keypoints=keypoints).slot) == {0, 1}
+
+
+@pytest.mark.parametrize(("fps", "order"), [(24, "C"), (30, "F"), (240, "C")])
+def test_a_file_read_in_blocks_gives_the_same(tmp_path, monkeypatch, fps, order):
+    keypoints = np.concatenate([DUET[:40], DUET[40:] + np.float32([0, 900])])
+    np.savez_compressed(path := tmp_path / "cut.npz", keypoints=keypoints.copy(order), fps=fps)
+    monkeypatch.setattr("syncdance.tasks.sources.npz.BLOCK_POSES", 10)
+    whole, in_blocks = observations_of(keypoints, fps, True), observe_whole(open_npz(path))
+    assert whole.frames.cut.sum() == 2
+    np.testing.assert_equal(asdict(in_blocks), asdict(whole))
 
 
 def spinning_in_3d():
@@ -83,19 +104,32 @@ def test_keypoints_past_a_limit_are_refused_by_their_header(tmp_path, frames, pe
     with zipfile.ZipFile(path, "a") as archive, archive.open("keypoints.npy", "w") as file:
         np.lib.format.write_array_header_1_0(file, header)
     with pytest.raises(UnusableSource, match=reason):
-        read_npz(path)
+        open_npz(path)
 
 
-def test_openpose_files_are_placed_by_their_numbers(tmp_path):
+def test_huge_files_past_a_limit_are_refused_before_they_are_read_through(workspace, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "color=s=64x64:r=0.001:d=16000", video := tmp_path / "long.mkv")
+    os.truncate(video, 10**9)  # sparse
+    np.savez(crowd := tmp_path / "crowd.npz", keypoints=np.zeros((1, 101, 15, 2)), fps=30)
+    (folder := tmp_path / "take").mkdir()
+    (folder / "take_500000_keypoints.json").touch()
+    for path, reason in ((video, "4 hours"), (crowd, "101 people"), (folder, "4 hours")):
+        with pytest.raises(UnusableSource, match=reason):
+            locate(workspace, Source(str(path)), fps=30)
+    assert not workspace.machine_folder("digests").exists()
+
+
+def test_openpose_files_are_placed_by_their_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr("syncdance.tasks.sources.openpose_json.BLOCK_POSES", 100)
     for frame in set(range(12)) - {4}:
         people = [{"pose_keypoints_2d": person.ravel().tolist()} for person in SURE[frame]]
         (tmp_path / f"take_{frame}_keypoints.json").write_text(json.dumps({"people": people}))
-    poses = read_openpose(tmp_path, fps=30).poses
+    poses = observe_whole(open_openpose(tmp_path, fps=30)).poses
     assert poses.frame[::2].tolist() == [0, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11]
     np.testing.assert_allclose(poses.keypoints[-2:], SURE[11])
 
 
 def test_real_openpose_output_is_read_at_its_rate(data):
-    found = read_openpose(data / "openpose_json/badminton", fps=25)
+    found = observe_whole(open_openpose(data / "openpose_json/badminton", fps=25))
     assert len(found.frames) == 90
     assert set(np.bincount(found.poses.frame)) <= set(range(8, 13))

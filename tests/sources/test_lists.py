@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
 import pytest
 
 from syncdance.errors import SyncdanceError
@@ -40,9 +41,9 @@ def test_a_folder_gives_its_videos_and_keypoints_once(found, tmp_path):
 
 
 def test_keypoints_take_their_music_from_the_file_of_their_name(found, workspace, tmp_path):
-    assert fetch(workspace, *found("c.npz"), SourceSettings()).sound.location == str(
-        tmp_path / "c.mp4"
-    )
+    np.savez(tmp_path / "c.npz", keypoints=np.ones((1, 15, 2)), fps=30)
+    material = fetch(workspace, *found("c.npz"), SourceSettings())
+    assert material.sound.location == str(tmp_path / "c.mp4")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_a_list_reads_the_same_however_it_was_saved(found, tmp_path, text):
 
 
 def test_names_and_genres_are_the_same_however_they_are_spelt(found, workspace, tmp_path):
-    (tmp_path / "춤.npz").touch()
+    np.savez(tmp_path / "춤.npz", keypoints=np.ones((1, 15, 2)), fps=30)
     (tmp_path / normalize("NFD", "춤.wav")).touch()
     rows = "source,genre\n춤.npz,Café\na.mp4,CAFÉ\n"
     (tmp_path / "list.csv").write_text(normalize("NFD", rows))
