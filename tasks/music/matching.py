@@ -5,6 +5,7 @@ pitch, so triplets propose matches, which the peaks then confirm.
 """
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from syncdance.tasks.music.fingerprint import Fingerprint
 
 _FOLLOWERS = list(itertools.combinations((2, 3, 4, 5, 6), 2))
 _SEGMENT_S = 8.0
+_LOOKED_UP_S = 4 * _SEGMENT_S  # at a time, since each triplet may find hundreds
 _MAX_SPEED = 1.4
 _MAX_ALIKE = 400  # a triplet that so many share says nothing
 _MIN_VOTES = 4
@@ -44,6 +46,7 @@ class Library:
             np.arange(len(triplets), dtype=np.int32), [len(keys) for keys, _ in triplets]
         )
         keys, facts = (np.concatenate(part) for part in zip(*triplets, strict=True))
+        del triplets  # a third of the memory
         order = np.argsort(keys, kind="stable")
         self._keys, self._facts, self._owners = keys[order], facts[order], owners[order]
 
@@ -58,12 +61,23 @@ class Library:
                 best[owner] = match
         return best
 
-    def _proposals(
-        self, sound: Fingerprint, skip: int, most: int
-    ) -> Iterator[tuple[int, np.ndarray]]:
+    def _proposals(self, sound: Fingerprint, skip: int, most: int) -> list[tuple[int, np.ndarray]]:
         """Groups of like triplets that agree on a line, as rows of (time, other time, speed,
         octaves), with at `most` so many for one fingerprint."""
         keys, facts = _triplets(sound)
+        starts = np.flatnonzero(np.diff(facts[:, 0] // _LOOKED_UP_S)) + 1
+        best: dict[int, list[np.ndarray]] = defaultdict(list)
+        for part in zip(np.split(keys, starts), np.split(facts, starts), strict=True):
+            for owner, pairs in self._groups(*part, skip):
+                kept = best[owner]
+                if (len(kept) < most or len(pairs) > len(kept[-1])) and np.ptp(pairs[:, 0]) > 1:
+                    best[owner] = sorted([*kept, pairs], key=len, reverse=True)[:most]
+        return [(owner, pairs) for owner, kept in best.items() for pairs in kept]
+
+    def _groups(
+        self, keys: np.ndarray, facts: np.ndarray, skip: int
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """All such groups, for the triplets of some whole segments."""
         first, last = np.searchsorted(self._keys, keys), np.searchsorted(self._keys, keys, "right")
         counts = np.where(last - first > _MAX_ALIKE, 0, last - first)
         mine = np.repeat(facts, counts, axis=0)
@@ -88,14 +102,9 @@ class Library:
         )
         order = np.argsort(cell)
         _, starts, votes = np.unique(cell[order], return_index=True, return_counts=True)
-        tried = np.zeros(len(self._fingerprints), int)
-        backed = np.flatnonzero(votes >= _MIN_VOTES)
-        for index in backed[np.argsort(-votes[backed], kind="stable")]:
+        for index in np.flatnonzero(votes >= _MIN_VOTES):
             rows = order[starts[index] : starts[index] + votes[index]]
-            owner = int(owners[rows[0]])
-            if tried[owner] < most and np.ptp(pairs[rows, 0]) > 1:
-                tried[owner] += 1
-                yield owner, pairs[rows]
+            yield int(owners[rows[0]]), pairs[rows]
 
 
 def _triplets(sound: Fingerprint) -> tuple[np.ndarray, np.ndarray]:
@@ -121,11 +130,7 @@ def _confirm(sound: Fingerprint, other: Fingerprint, pairs: np.ndarray) -> Match
     speed = np.median((other_time[:, None] - other_time)[apart] / (time[:, None] - time)[apart])
     if abs(speed / np.median(speeds) - 1) > 0.1:
         return None
-    offset, shift, middle = (
-        np.median(other_time - speed * time),
-        np.median(octaves),
-        np.median(time),
-    )
+    offset, shift, middle = np.median([other_time - speed * time, octaves, time], axis=1)
     peaks = KDTree(np.stack([other.time_s / _NEAR_S, other.octave / _NEAR_OCTAVES], 1))
 
     # Each fit reaches twice as far as the last, so a small error in speed never loses the line.
@@ -153,9 +158,8 @@ def _confirm(sound: Fingerprint, other: Fingerprint, pairs: np.ndarray) -> Match
     if not follows.any():
         return None
     start, stop = max(runs(follows), key=lambda run: run[1] - run[0])
-    times = sound.time_s[bounds[0, start] : bounds[1, stop - 1]][
-        found[bounds[0, start] : bounds[1, stop - 1]]
-    ]
+    followed = slice(bounds[0, start], bounds[1, stop - 1])
+    times = sound.time_s[followed][found[followed]]
     # The outermost peaks may be found by chance; the third from each end is not.
     return Match(float(speed), float(offset), float(shift), float(times[2]), float(times[-3]))
 
