@@ -1,18 +1,16 @@
 """Charts and dances as Markdown."""
 
 import io
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from PIL import Image
 
 from syncdance.clock import FPS
 from syncdance.flows.reports.markdown import picture
 from syncdance.tasks.render.dance import contact_sheet, dance_frames
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 REAL, MADE, PALE = "#4c9be8", "#ff606e", "#9aa5b1"
 _GIF_S, _GIF_STEP = 5, 3
@@ -22,8 +20,6 @@ class Chart:
     """Side-by-side panels. Figures are made without pyplot, which keeps global state."""
 
     def __init__(self, panels: int = 1, height: float = 2.6) -> None:
-        from matplotlib.figure import Figure  # slow to import, and the server may still be starting
-
         self._figure = Figure((7.5, height), layout="constrained")
         self.axes: list[Axes] = list(self._figure.subplots(1, panels, squeeze=False)[0])
         for axes in self.axes:

@@ -15,7 +15,7 @@ from syncdance.errors import require
 from syncdance.imports import require_opencv
 from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.models.settings import DEMO_MINUTES, TrainSettings
-from syncdance.orchestration import orchestrated
+from syncdance.orchestration import run_flow
 from syncdance.storage.catalog import Catalog, checked_name
 from syncdance.storage.champions import Champions, find_model
 from syncdance.storage.detectors import checked_detector_name, pinned
@@ -36,13 +36,9 @@ Result = dict[str, Any]
 
 def demo(out: Location = "demo.mp4", *, minutes: float = DEMO_MINUTES) -> Result:
     """Run the whole DAG on synthetic material, training for `minutes`."""
-    TrainSettings(minutes=minutes)
+    TrainSettings(minutes=minutes)  # checks them
     destination = check_destination(out)
-    require_opencv()
-    with orchestrated():
-        from syncdance.flows import demo
-
-        return demo.demo(str(destination), minutes)
+    return run_flow("demo", str(destination), minutes)
 
 
 def run(
@@ -61,11 +57,7 @@ def run(
     music = existing_file(song)
     destination = check_destination(out, inputs=[music, *named])
     name = checked_name(name)
-    require_opencv()
-    with orchestrated():
-        from syncdance.flows import run
-
-        return run.run(named, str(music), str(destination), name, finding, training, dancers)
+    return run_flow("run", named, str(music), str(destination), name, finding, training, dancers)
 
 
 def build(
@@ -81,15 +73,12 @@ def build(
     check_names(named)
     name = checked_name(name)
     pinned(Workspace.current(), settings.detector)
-    require_opencv()
     if dry_run:
+        require_opencv()
         from syncdance.tasks.sources.estimate import estimate
 
         return estimate(Workspace.current(), named, finding)
-    with orchestrated():
-        from syncdance.flows import build
-
-        return build.build(named, name, finding, settings)
+    return run_flow("build", named, name, finding, settings)
 
 
 def train(dataset: str, *, name: str | None = None, **options: Any) -> Result:
@@ -99,26 +88,19 @@ def train(dataset: str, *, name: str | None = None, **options: Any) -> Result:
     name = checked_name(name or entry.name)
     if settings.start_from:
         find_model(entry.workspace, settings.start_from)
-    require_opencv()
     if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+        require_opencv()
         from syncdance.tasks.commands.train import assist
 
         assist(entry, settings)
         return {}
-    with orchestrated():
-        from syncdance.flows import train
-
-        return train.train(str(entry), name, settings)
+    return run_flow("train", str(entry), name, settings)
 
 
 def evaluate(models: Location | Sequence[Location], *, dataset: str | None = None) -> Result:
     """Score each model, or folder of dances, on its dataset's test split or on `dataset`'s."""
     found = [str(model_or_folder(Workspace.current(), model)) for model in _strings(models)]
-    require_opencv()
-    with orchestrated():
-        from syncdance.flows import evaluate
-
-        return evaluate.evaluate(found, dataset)
+    return run_flow("evaluate", found, dataset)
 
 
 def generate(song: Location, *, out: Location, model: str | None = None, **options: Any) -> Result:
@@ -157,11 +139,7 @@ def train_chorus(labels: Location, *, name: str = "chorus", **options: Any) -> R
     (settings,) = _settings(options, ChorusSettings)
     name, table = checked_detector_name(name), existing_file(labels)
     read_labels(table)
-    require_opencv()
-    with orchestrated():
-        from syncdance.flows import train_chorus
-
-        return train_chorus.train_chorus(str(table), name, settings)
+    return run_flow("train_chorus", str(table), name, settings)
 
 
 def experiment(
@@ -175,11 +153,7 @@ def experiment(
     (budget,) = _settings(options, Budget)
     entry = Catalog(Workspace.current(), "dataset").find(dataset)
     folders = [str(model_or_folder(entry.workspace, other)) for other in _strings(others)]
-    require_opencv()
-    with orchestrated():
-        from syncdance.flows import experiment
-
-        return experiment.experiment(str(entry), list(only), folders, budget)
+    return run_flow("experiment", str(entry), list(only), folders, budget)
 
 
 def study(models: str | Sequence[str], *, out: Location, clips: int = 3, seed: int = 0) -> Result:
@@ -188,10 +162,7 @@ def study(models: str | Sequence[str], *, out: Location, clips: int = 3, seed: i
     from syncdance.tasks.study.lineup import check_request
 
     stored, page = check_request(Workspace.current(), _strings(models), fspath(out), clips, seed)
-    with orchestrated():
-        from syncdance.flows import study
-
-        return study.study([str(one.entry) for one in stored], str(page), clips, seed)
+    return run_flow("study", [str(one.entry) for one in stored], str(page), clips, seed)
 
 
 def tally(answers: Location | Sequence[Location], *, study: str | None = None) -> Result:
@@ -213,12 +184,7 @@ def retrain(
 
     Without training options, the challenger is trained as the champion was.
     """
-    parameters = _retraining(dataset, name, fine_tune, notify, options)
-    require_opencv()
-    with orchestrated():
-        from syncdance.flows import retrain
-
-        return retrain.retrain(**parameters)
+    return run_flow("retrain", **_retraining(dataset, name, fine_tune, notify, options))
 
 
 def schedule(

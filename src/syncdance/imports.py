@@ -1,11 +1,25 @@
 """Care for the large libraries that are imported only when they are needed."""
 
+import gc
+import importlib
 import threading
 
 from syncdance.errors import SyncdanceError
 
 # Two threads that import torch or numba at once can each be handed a half-made module.
 one_at_a_time = threading.RLock()
+
+
+def import_quickly(*modules: str) -> None:
+    """Imports make millions of objects that all stay, so collecting garbage would only cost."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def require_opencv() -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import importlib
 import ipaddress
 import json
 import os
@@ -13,8 +14,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from syncdance.errors import SyncdanceError
+from syncdance.imports import import_quickly, require_opencv
 from syncdance.storage.atomic import atomic_path
 from syncdance.storage.locks import locked
 from syncdance.storage.workspace import Workspace
@@ -63,20 +66,14 @@ class LocalServer:
             self.address = f"http://{f'[{own}]' if ':' in own else own}:{self.port}"
             self.api_url = f"{self.address}/api"
             self.access = Access(self.api_url, password)
-            module = [
-                "-P",
-                "-m",
-                "syncdance.flows.server",
-                str(listener.fileno()),
-                *["--full"] * full,
-            ]
+            module = ["-m", "syncdance.flows.server", str(listener.fileno()), *["--full"] * full]
             inherited = {
                 name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
             }
             if password:
                 inherited["PREFECT_SERVER_API_AUTH_STRING"] = password
             self._process = subprocess.Popen(
-                [sys.executable, *module],
+                [sys.executable, "-P", *module],
                 env={**inherited, "PREFECT_HOME": str(home), **self.access.environment},
                 cwd=home,
                 stdin=subprocess.PIPE,
@@ -135,25 +132,33 @@ def serving_lock(workspace: Workspace) -> Path:
     return workspace.machine_folder("prefect") / "serving.lock"
 
 
+def run_flow(name: str, /, *arguments: Any, **options: Any) -> dict[str, Any]:
+    """Run the flow `name`, from the module of that name in `flows/`."""
+    require_opencv()
+    module = f"syncdance.flows.{name}"
+    with orchestrated(module):
+        return getattr(importlib.import_module(module), name)(*arguments, **options)
+
+
 @contextmanager
-def orchestrated(*, for_flows: bool = True) -> Iterator[None]:
-    """Flows and Prefect clients in this block have a server."""
-    workspace = Workspace.current()
+def orchestrated(*needed: str) -> Iterator[None]:
+    """Flows and Prefect clients in this block have a server.
+
+    The `needed` modules take seconds to import, which a server of our own uses to start.
+    """
+    workspace, server = Workspace.current(), None
     if own_url := os.environ.get("PREFECT_API_URL"):
+        import_quickly("prefect.client.orchestration", *needed)
         _check_reachable(own_url)
         yield
         return
-    access, server = served_at(workspace), None
-    if not access:
+    if not (access := served_at(workspace)):
         server = _temporary_server(workspace.machine_folder("prefect"))
         access = server.access
-    # These take seconds, which the server uses to start.
+    import_quickly("prefect.client.orchestration", *needed)
+    if server:
+        server.wait_until_ready()
     with using(access):
-        if for_flows:
-            import syncdance.flows.run  # noqa: F401
-
-        if server:
-            server.wait_until_ready()
         yield
 
 

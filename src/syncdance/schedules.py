@@ -88,7 +88,7 @@ def set_trigger(
 
 @contextmanager
 def _deployed(name: str) -> Iterator[tuple[SyncPrefectClient, DeploymentResponse]]:
-    with orchestrated(for_flows=False), get_client(sync_client=True) as client:
+    with orchestrated(), get_client(sync_client=True) as client:
         try:
             deployment = client.read_deployment_by_name(f"{name}/{name}")
         except ObjectNotFound:

@@ -30,7 +30,7 @@ def serve(workspace: Workspace, port: int, host: str = "127.0.0.1") -> None:
         server = None
         if address := os.environ.get("PREFECT_API_URL"):
             require(host == "127.0.0.1", "--host is for our own server; unset PREFECT_API_URL")
-            running.enter_context(orchestrated(for_flows=False))
+            running.enter_context(orchestrated())
         else:
             server, address = _start_server(workspace, host, port, running)
 
