@@ -6,8 +6,8 @@ python scripts/train_figure_network.py    (about 4 minutes on 2 cores)
 import cv2
 import numpy as np
 import torch
-from safetensors.torch import save_file
 
+from syncdance.models.weights import weights_of
 from syncdance.tasks.demo.puppet import Stance, pose_puppet
 from syncdance.tasks.demo.studio import HEIGHT, WIDTH, Studio
 from syncdance.tasks.pose.figure_network import WEIGHTS, FigureNetwork
@@ -66,8 +66,7 @@ def main() -> None:
         schedule.step()
         if step % 500 == 0:
             print(f"step {step}: loss {loss.item():.5f}", flush=True)
-    weights = network.state_dict()
-    save_file({name: tensor.contiguous() for name, tensor in weights.items()}, WEIGHTS)
+    WEIGHTS.write_bytes(weights_of(network))
 
 
 if __name__ == "__main__":

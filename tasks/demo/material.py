@@ -34,9 +34,8 @@ def make_material(workspace: Workspace) -> DemoMaterial:
     if material.sources.exists():
         return material
     rows = ["source,song,split"]
-    for seed, (tempo, n_dancers, split) in enumerate(
-        progress.track(_TAKES, "Filming", len(_TAKES))
-    ):
+    takes = progress.track(_TAKES, "Filming", len(_TAKES))
+    for seed, (tempo, n_dancers, split) in enumerate(takes):
         song, studio = compose(seed, tempo), Studio(seed)
         video = f"{'duet' if n_dancers == 2 else 'trio'}_{tempo}_bpm.mp4"
         film(song, studio.shoot(studio.project(choreograph(song, n_dancers))), folder / video)

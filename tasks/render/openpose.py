@@ -30,13 +30,10 @@ def write_openpose_json(
     joints: np.ndarray, out: Path, canvas: tuple[int, int], markers: Markers, fps: float
 ) -> None:
     """A list with an object for each frame of `joints` [frames, people, 15, 2] in pixels."""
-    joints = sampled(joints, positions_at(fps, len(joints)))[:, :, JOINT_ORDER]
-    seen = np.isfinite(joints).all(-1, keepdims=True)
-    # ComfyUI drops any joint whose confidence is under 1.
-    keypoints = np.where(seen, np.concatenate([joints, seen], -1, dtype=float).round(2), 0)
+    joints = sampled(joints, positions_at(fps, len(joints)))
     marks = markers.by_frame(len(joints), fps)
     with out.open("w") as file:
-        for number, poses in enumerate(keypoints):
+        for number, poses in enumerate(joints):
             people = [
                 {
                     "person_id": [person],
@@ -45,7 +42,7 @@ def write_openpose_json(
                     "hand_left_keypoints_2d": [],
                     "hand_right_keypoints_2d": [],
                 }
-                for person, pose in enumerate(poses)
+                for person, pose in enumerate(_as_keypoints(poses))
                 if pose.any()
             ]
             frame = {"people": people, "canvas_width": canvas[0], "canvas_height": canvas[1]}
@@ -53,6 +50,13 @@ def write_openpose_json(
             frame |= {name: bool(marked[number]) for name, marked in marks.items()}
             file.write((",\n" if number else "[") + json.dumps(frame, separators=(",", ":")))
         file.write("]\n")
+
+
+def _as_keypoints(poses: np.ndarray) -> np.ndarray:
+    """[people, 15, 2] to [people, 14, 3]. ComfyUI drops any joint whose confidence is under 1."""
+    poses = poses[:, JOINT_ORDER]
+    seen = np.isfinite(poses).all(-1, keepdims=True)
+    return np.where(seen, np.concatenate([poses, seen], -1, dtype=float).round(2), 0)
 
 
 def openpose_frames(

@@ -44,4 +44,4 @@ def write_player(
         "takes": [packed(joints, settings.canvas, settings.fps) for joints in placed],
         "mp3": as_text(as_mp3(song, n_frames / FPS)),
     }
-    out.write_text(filled(Path(__file__).with_suffix(".html"), show), "utf-8")
+    out.write_bytes(filled(Path(__file__).with_suffix(".html"), show))

@@ -21,6 +21,7 @@ _PLOT = WIDTH - _LABELS
 _PAPER: Colour = (32, 28, 26)
 _INK: Colour = (220, 220, 220)
 _MAX_LANES = 16
+_TEMPO_LAGS = slice(4, 64)  # frames a beat, round every tempo that is danced to
 
 
 def pictures_for(
@@ -35,9 +36,8 @@ def pictures_for(
     }
     if video:
         with video.local() as path:
-            for number, frame in zip(
-                pictures, read_frames(probe(path), only=list(pictures)), strict=False
-            ):
+            frames = read_frames(probe(path), only=list(pictures))
+            for number, frame in zip(pictures, frames, strict=False):
                 pictures[number] = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
     return pictures
 
@@ -63,7 +63,7 @@ def draw_review(
     for start, length in zip(clips["start_frame"], clips["n_frames"], strict=True):
         kept[start : start + length] = True
     heard = (np.arange(n_frames) + music_offset).clip(max=len(music["beat_s"]) - 1)
-    features = music["features"][heard]
+    features, timbre = music["features"], music["features"][heard, MFCC]
     rows = [
         np.pad(strip, ((0, 4), (0, WIDTH - strip.shape[1]), (0, 0))),
         *_track_lanes(motion, n_frames),
@@ -71,14 +71,10 @@ def draw_review(
         _marks("music", music["is_music"][heard], (232, 200, 64)),
         _marks("chorus", chorus["is_chorus"][heard // FPS], (84, 196, 255)),
         _marks("beats", np.isfinite(music["beat_s"][heard]), _INK, thin=True),
-        _heat("onsets", features[:, [ONSET]], _ROW),
-        _heat(
-            "MFCC",
-            (features[:, MFCC] - features[:, MFCC].mean(0)) / (features[:, MFCC].std(0) + 1e-6),
-            30,
-        ),
-        _heat("chroma", features[:, CHROMA], 24),
-        _heat("tempogram", features[:, TEMPOGRAM][:, 4:64], 30),
+        _heat("onsets", features[heard, ONSET, None], _ROW),
+        _heat("MFCC", (timbre - timbre.mean(0)) / (timbre.std(0) + 1e-6), 30),
+        _heat("chroma", features[heard, CHROMA], 24),
+        _heat("tempogram", features[:, TEMPOGRAM][heard, _TEMPO_LAGS], 30),
         _time_axis(n_frames),
     ]
     return cv2.imencode(".jpg", np.vstack(rows), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

@@ -19,13 +19,13 @@ from syncdance.tasks.render.standing import Standing
 _STEPS_A_PIXEL, _UNSEEN = 8, -(2**15)  # in 16 bits
 
 
-def filled(template: Path, show: Mapping[str, Any]) -> str:
+def filled(template: Path, show: Mapping[str, Any]) -> bytes:
     """The page `template` with the shared style and script inside it, and `show` as their data."""
-    page = template.read_text("utf-8")
+    page = template.read_bytes()
     for name in ("webpage.css", "webpage.js"):
-        page = page.replace("{{" + name + "}}", Path(__file__).with_name(name).read_text("utf-8"))
+        page = page.replace(b"{{%s}}" % name.encode(), Path(__file__).with_name(name).read_bytes())
     # Without a "<", no title can end the script element that holds this.
-    return page.replace("{{show}}", json.dumps(show).replace("<", "\\u003c"))
+    return page.replace(b"{{show}}", json.dumps(show).replace("<", "\\u003c").encode())
 
 
 def stage_look(canvas: tuple[int, int], n_dancers: int) -> dict[str, Any]:
@@ -54,8 +54,9 @@ def packed(joints: np.ndarray, canvas: tuple[int, int], fps: float = FPS) -> dic
     frames = nearest(positions)
     # [frames, people, 16, 2]: the joints, then size and floor.
     footing = np.stack([standing.sizes, standing.floors], -1)[frames, :, None]
-    points = np.concatenate([sampled(joints, positions), footing], 2) * _STEPS_A_PIXEL
-    points = np.nan_to_num(np.rint(points).clip(_UNSEEN + 1, -_UNSEEN - 1), nan=_UNSEEN)
+    points = np.concatenate([sampled(joints, positions), footing], 2, dtype=np.float32)
+    points = np.rint(points * _STEPS_A_PIXEL).clip(_UNSEEN + 1, -_UNSEEN - 1)
+    points[np.isnan(points)] = _UNSEEN
     return {
         "dancers": joints.shape[1],
         "horizon": standing.horizon(canvas[1]),

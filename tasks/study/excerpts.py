@@ -82,10 +82,8 @@ def _with_a_lead(recording: Recording, random: np.random.Generator) -> list[Exce
         for at in range(first, len(clip) - CLIP_FRAMES + 1, CLIP_FRAMES):
             earliest, latest = max(0, at + CLIP_FRAMES - n_danced), min(at, len(clip) - n_danced)
             begin = int(random.integers(earliest, latest + 1))
-            start, danced = (
-                clip.start + at,
-                range(clip.start + begin, clip.start + begin + n_danced),
-            )
+            start = clip.start + at
+            danced = range(clip.start + begin, clip.start + begin + n_danced)
             # A group's clips share their time.
             if all(abs(start - other.start) >= CLIP_FRAMES for other in found):
                 real = lead[begin : begin + n_danced]

@@ -1,7 +1,7 @@
 """Models in; a blinded page out, and its key in the workspace."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -17,12 +17,12 @@ from syncdance.models.generator import Generator
 from syncdance.models.recordings import Hearing, Recording
 from syncdance.storage.atomic import atomic_path
 from syncdance.storage.datasets import StoredDataset
-from syncdance.storage.studies import Preference, Rating, StudyKey, new_id
+from syncdance.storage.studies import Condition, Preference, Rating, StudyKey, new_id
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset.loading import load_model, load_recordings
 from syncdance.tasks.study.excerpts import CLIP_FRAMES, Excerpt, chorus_and_verse, rated_excerpts
 from syncdance.tasks.study.lineup import attention_twins, check_request, conditions_of
-from syncdance.tasks.study.page import Step, page_text
+from syncdance.tasks.study.page import Step, page_of
 
 
 def make_study(
@@ -48,30 +48,20 @@ def make_study(
 
     key, steps = StudyKey(new_id(), str(dataset.entry), seed, conditions, {}, {}), {}
     for sound, excerpt in progress.track(enumerate(rated), "Dancing clips", len(rated)):
-        for condition in conditions:
-            joints = studio.dance(condition.model, excerpt, with_lead=condition.task == "SDG")
-            for view, shown in (("individual", joints[:, 1:]), ("group", joints)):
-                step = new_id()
-                steps[step] = Step(view, sound, {new_id(): [shown]})
-                key.ratings[step] = Rating(
-                    condition.name, view, excerpt.source, excerpt.start / FPS
-                )
+        for step, rating in _ratings(studio, conditions, excerpt, sound):
+            name = new_id()
+            steps[name], key.ratings[name] = step, rating
     for sound, parts in enumerate(compared, len(rated)):
         for pair in twins:
-            step, options = new_id(), {new_id(): model for model in pair}
-            reels = {
-                option: [studio.dance(model, part) for part in parts]
-                for option, model in options.items()
-            }
-            steps[step] = Step("preference", sound, reels)
-            chorus_s, verse_s = (part.start / FPS for part in parts)
-            key.preferences[step] = Preference(*pair, options, parts[0].source, chorus_s, verse_s)
+            name = new_id()
+            steps[name], key.preferences[name] = _preference(studio, pair, parts, sound)
 
     heard: list[Sequence[Excerpt]] = [*([one] for one in rated), *compared]
-    text = page_text(key.id, steps, [list(map(studio.samples, parts)) for parts in heard])
+    page = page_of(key.id, steps, [list(map(studio.samples, parts)) for parts in heard])
     key.publish(workspace)  # first, since answers are of no use without it
     with atomic_path(destination) as draft:
-        draft.write_text(text, "utf-8")
+        draft.write_bytes(page)
+    n_clips = sum(len(reel) for step in steps.values() for reel in step.reels.values())
     return {
         "study": key.id,
         "out": str(destination),
@@ -83,9 +73,7 @@ def make_study(
             for parts in heard
         ],
         "steps": len(steps),
-        "seconds": sum(len(reel) for step in steps.values() for reel in step.reels.values())
-        * CLIP_FRAMES
-        / FPS,
+        "seconds": n_clips * CLIP_FRAMES / FPS,
         "notes": notes,
     }
 
@@ -119,3 +107,25 @@ class _Studio:
 
     def _recordings(self, hearing: Hearing) -> dict[str, Recording]:
         return {one.name: one for one in load_recordings(self._dataset, "test", hearing)}
+
+
+def _ratings(
+    studio: _Studio, conditions: Sequence[Condition], excerpt: Excerpt, sound: int
+) -> Iterator[tuple[Step, Rating]]:
+    """Each condition's partner alone and with the lead: what is shown, and its line in the key."""
+    for condition in conditions:
+        joints = studio.dance(condition.model, excerpt, with_lead=condition.task == "SDG")
+        for view, shown in (("individual", joints[:, 1:]), ("group", joints)):
+            rating = Rating(condition.name, view, excerpt.source, excerpt.start / FPS)
+            yield Step(view, sound, {new_id(): [shown]}), rating
+
+
+def _preference(
+    studio: _Studio, twins: tuple[str, str], parts: tuple[Excerpt, Excerpt], sound: int
+) -> tuple[Step, Preference]:
+    """Two models, each dancing to a chorus and a verse: what is shown, and its line in the key."""
+    options = {new_id(): model for model in twins}
+    reels = {name: [studio.dance(model, one) for one in parts] for name, model in options.items()}
+    chorus, verse = parts
+    preference = Preference(*twins, options, chorus.source, chorus.start / FPS, verse.start / FPS)
+    return Step("preference", sound, reels), preference

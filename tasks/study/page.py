@@ -29,7 +29,7 @@ class Step:
     reels: dict[str, list[np.ndarray]]  # by id: each clip's joints [frames, dancers, 15, 2]
 
 
-def page_text(study: str, steps: Mapping[str, Step], sounds: Sequence[Sequence[np.ndarray]]) -> str:
+def page_of(study: str, steps: Mapping[str, Step], sounds: Sequence[Sequence[np.ndarray]]) -> bytes:
     """Each of `sounds` holds the samples [samples] of its clips."""
     show = {
         "format": ANSWERS_FORMAT,

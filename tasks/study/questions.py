@@ -16,32 +16,18 @@ class Item:
 
 
 # The columns of the paper's table 2. It names the items; the statements are ours.
+_LIKE_DANCING = "The movements look like dancing."
 ITEMS = (
-    Item(
-        "music_individual",
-        "individual",
-        "Harmony with music, individual",
-        "The dance goes well with the music.",
-    ),
-    Item(
-        "music_group", "group", "Harmony with music, group", "The dancing goes well with the music."
-    ),
+    Item("music_individual", "individual", "Harmony with music, individual",
+         "The dance goes well with the music."),
+    Item("music_group", "group", "Harmony with music, group",
+         "The dancing goes well with the music."),
     Item("harmony", "group", "Harmony between dances", "The two dances go well together."),
     Item("similarity", "group", "Similarity between dances", "The two dances are alike."),
     Item("naturalness", "group", "Naturalness", "The movements are natural and smooth."),
-    Item(
-        "dance_like_individual",
-        "individual",
-        "Dance-like movements, individual",
-        "The movements look like dancing.",
-    ),
-    Item(
-        "dance_like_group",
-        "group",
-        "Dance-like movements, group",
-        "The movements look like dancing.",
-    ),
-)
+    Item("dance_like_individual", "individual", "Dance-like movements, individual", _LIKE_DANCING),
+    Item("dance_like_group", "group", "Dance-like movements, group", _LIKE_DANCING),
+)  # fmt: skip
 
 
 def items_of(view: str) -> list[Item]:

@@ -10,7 +10,7 @@ from syncdance.skeleton import JOINTS
 from syncdance.tasks.pose.layouts import OUR_JOINTS_IN
 from syncdance.tasks.render.reading import read_dance
 from syncdance.tasks.render.retiming import sampled
-from tests.render.material import in_rows, with_gaps
+from tests.render.material import dance_of, in_rows, with_gaps
 
 
 @pytest.mark.parametrize("fps", [30, 60, 24, 29.97, 1])
@@ -20,6 +20,13 @@ def test_a_dance_comes_back_exactly(export, name, fps):
     np.testing.assert_array_equal(
         read_dance(export(name, dance, fps=fps)).keypoints, dance.keypoints
     )
+
+
+def test_a_dance_of_minutes_comes_back_with_its_empty_stretches(export):
+    joints = np.tile(in_rows(2).joints, (70, 1, 1, 1))
+    joints[:1900] = np.nan
+    dance = dance_of(joints)
+    np.testing.assert_array_equal(read_dance(export("long.parquet", dance)).joints, joints)
 
 
 def test_npz_has_the_rate_and_the_markers(export):
