@@ -14,10 +14,12 @@ from syncdance.errors import require
 from syncdance.models.chorus.network import PRESETS, ChorusConfig, ChorusNetwork
 from syncdance.tasks.chorus.cues import chorus_cues
 from syncdance.tasks.chorus.curves import Decision, adaptive_threshold
+from syncdance.tasks.music.spectra import magnitudes
 
 PRETRAINED = Path(__file__).with_name("network.safetensors")
 # Raise it, and remake the pre-trained weights, whenever what a network hears changes.
 _HEARING = 1
+_FFT = 2048
 
 
 def pretrained() -> ChorusNetwork:
@@ -47,12 +49,13 @@ def inputs_for(
     """[seconds * rows a second, inputs], from the music table or else from the `samples`."""
     if config.hears == "cues":
         return chorus_cues(music["features"], music["level_db"])
-    from librosa.feature import melspectrogram  # slow to import
+    from librosa.filters import mel  # slow to import
 
     n_frames = len(music["level_db"])
-    mel = melspectrogram(y=samples(), sr=SAMPLE_RATE, hop_length=HOP, n_mels=config.n_inputs)
+    bands = mel(sr=SAMPLE_RATE, n_fft=_FFT, n_mels=config.n_inputs)
+    power = np.hstack([bands @ block**2 for block in magnitudes(samples(), _FFT, HOP)])
     # Audio comes at one loudness, so one scale brings any song's bands to about -2 to 2.
-    scaled = (10 * np.log10(mel.T[:n_frames] + 1e-8) + 25) / 20
+    scaled = (10 * np.log10(power.T[:n_frames] + 1e-8) + 25) / 20
     return np.pad(scaled, ((0, -n_frames % FPS), (0, 0)), "edge").astype(np.float32)
 
 
