@@ -53,6 +53,7 @@ def duet(device: str, batch_size: int) -> None:
         return seconds
 
     with joined(device) as team:
+        batches = sampler.steps(batch_size, seed=0)
         for precision in ("auto", "full"):
             settings = TrainSettings("duet-gru", "paper", precision=precision)
             learner = Learner(model, model.presets["paper"][1], settings, team)
@@ -60,13 +61,9 @@ def duet(device: str, batch_size: int) -> None:
                 seconds = report(
                     f"{name}, batch {batch_size}, {'mixed' if learner.mixed else 'full'} precision",
                     name,
-                    lambda one=learner, at=progress: one.learn(
-                        sampler.draw(batch_size, random), at
-                    ),
+                    lambda one=learner, at=progress: one.learn(next(batches)[0], at),
                 )
-                print(
-                    f"|   an epoch of 900 clips | | {seconds * 900 / batch_size / 60:.1f} min | |"
-                )
+                print(f"|   an epoch of 900 clips | | {seconds * 900 / batch_size:.1f} s | |")
     report("generating 60 s", "generate_s", lambda: model.dance(music))
 
 

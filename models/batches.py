@@ -1,6 +1,8 @@
 """Batches of crops from the recordings."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -23,6 +25,10 @@ class Rows:
         parts = (getattr(self, field.name) for field in fields(self))
         return type(self)(*(p.map(change) if isinstance(p, Rows) else change(p) for p in parts))
 
+    def tensors(self) -> list[Tensor]:
+        parts = (getattr(self, field.name) for field in fields(self))
+        return [one for p in parts for one in (p.tensors() if isinstance(p, Rows) else [p])]
+
     def to(self, device: torch.device) -> Self:
         return self.map(lambda tensor: tensor.to(device))
 
@@ -37,7 +43,7 @@ class Rows:
 class MusicBatch(Rows):
     """Crops of songs. The chorus belongs to the song, so its frames come along from anywhere."""
 
-    features: Tensor  # [batch, frames + chorus frames, width]
+    features: Tensor  # [batch, frames + chorus frames, width], in 16 bits until normalised
     rhythm: Tensor  # [batch, frames + chorus frames, 7]
     chorus_at: Tensor  # [batch, chorus frames]: each one's frame, counted from the crop's first
     chorus_valid: Tensor  # [batch, chorus frames]: false for padding
@@ -54,8 +60,7 @@ class MusicBatch(Rows):
             frames = frames.clip(0, len(music) - 1)
             valid = np.arange(width) < len(chorus)
             rows.append((music.features[frames], music.rhythm[frames], padded - start, valid))
-        features, *rest = (torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True))
-        return cls(features.float(), *rest)
+        return cls(*(torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,21 @@ class Sampler:
         self._shares = shares / shares.sum()
         self.n_frames = crop_frames
         self._chorus_limit = chorus_limit
+
+    def steps(self, size: int, seed: int, first: int = 0) -> Iterator[tuple[Batch, int]]:
+        """From step `first` on, each one's batch and a seed for the rest of its chance.
+
+        The next is drawn while this one is learnt, so that a GPU need not wait for it.
+        """
+
+        def of_step(step: int) -> tuple[Batch, int]:
+            random = np.random.default_rng([seed, step])
+            chance = int(random.integers(2**63))
+            return self.draw(size, random), chance
+
+        with ThreadPoolExecutor(1) as drawer:
+            drawn = (drawer.submit(of_step, step) for step in itertools.count(first))
+            yield from (now.result() for now, _ in itertools.pairwise(drawn))
 
     def draw(self, size: int, random: np.random.Generator) -> Batch:
         crops = []

@@ -6,11 +6,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from syncdance.models import recurrence
 from syncdance.models.duet import PAPER, PAPER_RECIPE, Duet, DuetConfig, postnet
 from syncdance.models.generator import Recipe
 from syncdance.models.layers import precisely, prenet
 from syncdance.models.posture import POSE_SIZE
+from syncdance.models.recurrence import passes
 
 
 class DuetGru(Duet):
@@ -38,10 +38,10 @@ class _Dancer(nn.Module):
 
     def forward(self, previous: Tensor, forced: Tensor, *context: Tensor) -> tuple[Tensor, Tensor]:
         """Poses [batch, frames, 30] and the decoder's states [batch, frames, hidden]."""
-        if forced[:, 1:].all():
-            encoded = recurrence.forced(self.encoder, self.prenet(previous))
-            states = recurrence.forced(self.decoder, torch.cat([encoded, *context], -1))
+        if not passes.has_kernel(self.encoder) and forced[:, 1:].all():
+            encoded = passes.forced(self.encoder, self.prenet(previous))
+            states = passes.forced(self.decoder, torch.cat([encoded, *context], -1))
         else:
             parts = self.prenet, self.encoder, self.decoder, self.head
-            states = recurrence.self_fed(*parts, previous, forced, torch.cat(context, -1))
+            states = passes.self_fed(*parts, previous, forced, torch.cat(context, -1))
         return precisely(self.head, states), states

@@ -1,5 +1,6 @@
 """Small parts that several networks use."""
 
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -19,6 +20,8 @@ def precisely(layer: Any, inputs: Tensor) -> Tensor:
         return layer(inputs.float())
 
 
+@lru_cache(16)
+@torch.inference_mode(False)  # what is cached must serve training too
 def turns(n_places: int, head_width: int, device: torch.device) -> Tensor:
     """Rotary positions [places, head width / 2], as complex numbers."""
     rates = 300 ** -torch.linspace(0, 1, head_width // 2, dtype=torch.float64)

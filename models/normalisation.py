@@ -64,13 +64,13 @@ class MusicScale(nn.Module):
         self.register_buffer("spread", torch.ones(N_FEATURES))
 
     def fit(self, sample: Batch) -> None:
-        spread, self.mean = torch.std_mean(sample.music.features, (0, 1))
+        spread, self.mean = torch.std_mean(sample.music.features.float(), (0, 1))
         # The tempogram is 384 of the 437 features, and would otherwise drown out the rest.
         spread[TEMPOGRAM] = 4 * spread[TEMPOGRAM].mean()
         self.spread = spread.clamp(min=1e-3)
 
     def forward(self, music: MusicBatch) -> MusicBatch:
-        features = (music.features - self.mean) / self.spread
+        features = (music.features.float() - self.mean) / self.spread
         return replace(music, features=features.clamp_(-_MAX_DEVIATIONS, _MAX_DEVIATIONS))
 
 

@@ -130,7 +130,7 @@ class Flow(Generator):
         return Denoising(cues, noisy, signal, clean, weights)
 
     def forward(self, lesson: Denoising) -> Tensor:
-        return self.denoiser(lesson.noisy, lesson.signal, lesson.cues)
+        return self.denoiser(lesson.noisy, lesson.signal, self.denoiser.brief(lesson.cues))
 
     def loss(self, made: Tensor, lesson: Denoising, progress: float) -> Tensor:
         """The flow's velocity error, and the same for the dancer's speed and acceleration."""

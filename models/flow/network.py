@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from syncdance.clock import FPS
 from syncdance.models.batches import MusicBatch, Rows
-from syncdance.models.flow.smoothing import joined, smoothed
+from syncdance.models.flow.smoothing import easings_for, joined, low_pass
 from syncdance.models.layers import precisely, rotated, turns
 from syncdance.models.posture import POSE_SIZE
 from syncdance.models.recordings import N_RHYTHM
@@ -42,6 +42,17 @@ class Cues(Rows):
     has_lead: Tensor  # [batch]
 
 
+@dataclass(frozen=True)
+class Brief(Rows):
+    """`cues`, with all that follows from them alone. With it no step waits for a GPU."""
+
+    cues: Cues
+    partners: Tensor  # the rows that have a lead
+    of_partners: Cues
+    easings: Tensor
+    smoother: Tensor  # [frames, frames]
+
+
 def music_cues(music: MusicBatch) -> tuple[Tensor, Tensor]:
     """`sound` and `pulse` of `Cues`, from normalised `music`."""
     sound = music.features.unflatten(1, (-1, TOKEN_FRAMES)).mean(2)
@@ -66,11 +77,17 @@ class Denoiser(nn.Module):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
 
+    def brief(self, cues: Cues) -> Brief:
+        partners = cues.has_lead.nonzero()[:, 0]
+        smoother = cues.given.new_tensor(low_pass(cues.given.shape[1], float(self.cutoff_hz)))
+        return Brief(cues, partners, cues[partners], easings_for(cues.known), smoother)
+
     def forward(
-        self, noisy: Tensor, signal: Tensor, cues: Cues, without_block: int | None = None
+        self, noisy: Tensor, signal: Tensor, brief: Brief, without_block: int | None = None
     ) -> Tensor:
         """The clean poses [batch, frames, 30] in `noisy`, which is the share `signal` [batch] of
         them and the rest noise."""
+        cues, partners = brief.cues, brief.partners
         # Scaled as the best linear guess at the clean poses.
         share = signal[:, None, None]
         spread = (share.square() + (1 - share).square() / 2).sqrt()
@@ -79,9 +96,8 @@ class Denoiser(nn.Module):
         states = self.embedding(torch.cat([*map(_as_tokens, parts), self.sound(cues.sound)], -1))
         states = states.float()
 
-        partners = cues.has_lead.nonzero()[:, 0]
-        fits = self.following.fits(noisy[partners], signal[partners], cues[partners])
-        states = states.index_add(0, partners, self.following.seen(fits, cues[partners]).float())
+        fits = self.following.fits(noisy[partners], signal[partners], brief.of_partners)
+        states = states.index_add(0, partners, self.following.seen(fits, brief.of_partners).float())
 
         angles = signal[:, None] * 2 ** torch.arange(_N_OCTAVES, device=signal.device)
         level = self.level(torch.cat([angles.sin(), angles.cos(), cues.has_lead[:, None]], -1))
@@ -93,9 +109,9 @@ class Denoiser(nn.Module):
         made = precisely(self.head, states).view_as(knots)
         made = made + precisely(self.skip, states).flatten(1)[..., None] * knots
         with torch.autocast(states.device.type, enabled=False):
-            followed = self.following(states.index_select(0, partners), fits, cues[partners])
+            followed = self.following(states.index_select(0, partners), fits, brief.of_partners)
             made = made.repeat_interleave(2, 1).index_add(0, partners, followed)
-            return joined(smoothed(made, float(self.cutoff_hz)), cues.given, cues.known)
+            return joined(brief.smoother @ made, cues.given, cues.known, brief.easings)
 
 
 class _Block(nn.Module):

@@ -1,24 +1,33 @@
 """From noise to windows of dance."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import torch
 from torch import Tensor
 
-from syncdance.models.batches import MusicBatch
+from syncdance.models.batches import MusicBatch, Rows
 from syncdance.models.flow import windows
 from syncdance.models.flow.hook import Return, repeated
-from syncdance.models.flow.network import HISTORY, Cues, Denoiser, music_cues
+from syncdance.models.flow.network import HISTORY, Brief, Cues, Denoiser, music_cues
 from syncdance.models.flow.smoothing import joined
 from syncdance.models.flow.windows import WINDOW
 from syncdance.models.generator import Take
 from syncdance.models.normalisation import MusicScale, PoseScale
 from syncdance.models.recordings import Music
+from syncdance.models.replay import Replayed
 
 # Evenly spaced in the logarithm of signal over noise.
 _SIGNALS = torch.linspace(-4, 0.8, 11).sigmoid().tolist()
 _GUIDANCE = 0.35
+
+
+@dataclass(frozen=True)
+class _Question(Rows):
+    noisy: Tensor  # [batch, frames, 30]
+    signal: Tensor  # [batch]
+    brief: Brief
 
 
 @dataclass
@@ -31,10 +40,10 @@ class Sampling:
     music: Music
     take: Take
     returns: list[Return]
-    _random: torch.Generator = field(init=False)
 
     def __post_init__(self) -> None:
         self._random = torch.Generator().manual_seed(self.take.seed)
+        self._guess = Replayed(partial(_guess, self.denoiser))
 
     def fill(self, poses: Tensor, lead: Tensor | None) -> Tensor:
         """Normalised `poses` [dancers, frames, 30], of partners if a `lead` [frames, 30] is
@@ -62,26 +71,28 @@ class Sampling:
     def _denoised(self, cues: Cues, is_partner: bool) -> Tensor:
         # The dial: a partner begins as the lead under noise, and is denoised as a dancer alone.
         begun = _signal_for(self.take.unison or 0) if is_partner else 0
-        clean = cues.lead[:, HISTORY:]
+        clean, brief = cues.lead[:, HISTORY:], self.denoiser.brief(cues)
         if begun == 1:
-            return joined(clean, cues.given, cues.known)
+            return joined(clean, cues.given, cues.known, brief.easings)
         noisy = torch.randn(clean.shape, generator=self._random).to(clean)
         noisy, before = noisy.lerp(clean, begun), None
         later = (signal for signal in _SIGNALS if signal > begun + 0.01)
         for signal, then in pairwise([begun, *later, 1]):
-            clean = self._guess(noisy, torch.full_like(noisy[:, 0, 0], signal), cues)
+            clean = self._guess(_Question(noisy, torch.full_like(noisy[:, 0, 0], signal), brief))
             # A second-order step, at no cost: the guess goes on changing as it just did.
             ahead = clean if before is None else clean + (clean - before) / 2
             noisy, before = noisy.lerp(ahead, (then - signal) / (1 - signal)), clean
         return clean
 
-    def _guess(self, noisy: Tensor, signal: Tensor, cues: Cues) -> Tensor:
-        """A network's errors make a dance duller. Without one of its blocks it errs further the
-        same way, so we step away from that. A partner who follows takes the lead's liveliness."""
-        clean = self.denoiser(noisy, signal, cues)
-        if cues.has_lead.all():
-            return clean
-        return clean + _GUIDANCE * (clean - self.denoiser(noisy, signal, cues, without_block=1))
+
+def _guess(denoiser: Denoiser, asked: _Question) -> Tensor:
+    """A network's errors make a dance duller. Without one of its blocks it errs further the
+    same way, so we step away from that. A partner who follows takes the lead's liveliness."""
+    guess = partial(denoiser, asked.noisy, asked.signal, asked.brief)
+    clean = guess()
+    if len(asked.brief.partners) == len(clean):
+        return clean
+    return clean + _GUIDANCE * (clean - guess(without_block=1))
 
 
 def _signal_for(unison: float) -> float:

@@ -13,10 +13,7 @@ from syncdance.skeleton import LOWER_BODY, MID_HIP, UPPER_BODY
 _ORDER = 5
 _LOWEST_HZ, _HIGHEST_HZ, _NEGLIGIBLE = 3.0, 7.0, 5e-4  # of the strongest motion's power
 _SLOPE_COST, _LEVEL_COST = 1e-2, 1e-4  # beside jerk: a miss dies away in half a second
-_PARTS = [
-    [2 * joint + axis for joint in joints for axis in (0, 1)]
-    for joints in (UPPER_BODY, [MID_HIP], LOWER_BODY)
-]
+_PARTS = [2 * len(joints) for joints in (UPPER_BODY, [MID_HIP], LOWER_BODY)]  # columns, in order
 
 
 def cutoff_of(poses: Tensor) -> Tensor:
@@ -26,24 +23,24 @@ def cutoff_of(poses: Tensor) -> Tensor:
     return ((power > _NEGLIGIBLE * power.max()).sum() / 10).clamp(_LOWEST_HZ, _HIGHEST_HZ)
 
 
-def smoothed(poses: Tensor, cutoff_hz: float) -> Tensor:
-    """[batch, frames, 30] without what is faster than `cutoff_hz`."""
-    return poses.new_tensor(_low_pass(poses.shape[1], cutoff_hz)) @ poses
+def easings_for(known: Tensor) -> Tensor:
+    """What `joined` needs [batch, parts, frames, frames] for `known` [batch, frames, 30]."""
+    masks = torch.stack([part.all(-1) for part in known.split(_PARTS, -1)], 1).cpu().numpy()
+    # Most are alike, and only the others need travel to a GPU.
+    places: dict[bytes, int] = {}
+    which = [[places.setdefault(mask.tobytes(), len(places)) for mask in row] for row in masks]
+    easings = torch.from_numpy(np.stack(list(map(_easing, places)))).to(known.device)
+    return easings[torch.tensor(which, device=known.device)]
 
 
-def joined(made: Tensor, given: Tensor, known: Tensor) -> Tensor:
+def joined(made: Tensor, given: Tensor, known: Tensor, easings: Tensor) -> Tensor:
     """`made` [batch, frames, 30], bent to meet `given` wherever a part of the body is `known`."""
-    misses, bends = (given - made) * known, []
-    for part in _PARTS:
-        masks = known[..., part].all(-1).cpu().numpy()
-        easings = torch.from_numpy(np.stack([_easing(mask.tobytes()) for mask in masks]))
-        bends.append(easings.to(made) @ misses[..., part])
-    order = torch.tensor([column for part in _PARTS for column in part], device=made.device)
-    return made.index_add(2, order, torch.cat(bends, -1))
+    parts = zip(easings.unbind(1), ((given - made) * known).split(_PARTS, -1), strict=True)
+    return made + torch.cat([easing @ misses for easing, misses in parts], -1)
 
 
 @lru_cache(8)
-def _low_pass(n_frames: int, cutoff_hz: float) -> np.ndarray:
+def low_pass(n_frames: int, cutoff_hz: float) -> np.ndarray:
     """A Whittaker smoother [frames, frames], which needs no frames beyond the window's ends."""
     identity = np.eye(n_frames)
     at_cutoff = (2 * math.sin(math.pi * cutoff_hz / FPS)) ** _ORDER

@@ -94,11 +94,12 @@ def _finish(
     max_steps = settings.steps or (math.inf if settings.minutes else recipe.steps)
     max_seconds = 60 * (settings.minutes or math.inf)
     sampler = model.sampler(training, recipe.crop_frames)
+    batches = sampler.steps(recipe.batch_size, settings.seed, last.step)
 
     while last.progress < 1:
-        step, random = last.step + 1, np.random.default_rng([settings.seed, last.step])
-        torch.manual_seed(random.integers(2**63))
-        loss = learner.learn(sampler.draw(recipe.batch_size, random), last.progress)
+        step, (batch, chance) = last.step + 1, next(batches)
+        torch.manual_seed(chance)
+        loss = learner.learn(batch, last.progress)
         if not loss < _DIVERGED * (steps[0].loss if steps else math.inf):
             diverged_at = step
             break

@@ -11,7 +11,7 @@ from syncdance.models import posture
 from syncdance.models.evaluation import metrics
 from syncdance.models.flow import windows
 from syncdance.models.flow.hook import chorus_returns
-from syncdance.models.flow.smoothing import joined
+from syncdance.models.flow.smoothing import easings_for, joined
 from syncdance.skeleton import LOWER_BODY, MID_HIP, R_WRIST, UPPER_BODY, mirrored
 from syncdance.tasks.dancing.editing import edited
 from syncdance.tasks.dancing.formation import MIN_GAP, in_formation
@@ -67,7 +67,7 @@ def test_windows_that_disagree_join_smoothly_and_keep_what_is_known(n_frames, st
     def make(starts, given):
         made.extend(starts.tolist())
         level = (starts / 120 % 2)[:, None, None].expand_as(given)
-        return joined(level, given.nan_to_num(), given.isfinite())
+        return joined(level, given.nan_to_num(), given.isfinite(), easings_for(given.isfinite()))
 
     filled = windows.fill(poses, make)
     assert filled.isfinite().all()

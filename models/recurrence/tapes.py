@@ -1,0 +1,104 @@
+"""A layer's run through time, with time as the first axis of every tensor.
+
+A tape starts as what is added to its layer's product, becomes the activations, is rewound into
+their derivatives, and ends as the gradients of what it started as.
+"""
+
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+
+class DenseTape:
+    """A linear layer, ReLU and dropout."""
+
+    def __init__(self, offsets: Tensor, weight: Tensor, kept: Tensor) -> None:
+        """`offsets` and dropout's scales `kept` are [frames, batch, width]."""
+        self.outputs = offsets.clone(memory_format=torch.contiguous_format)
+        self.weight, self.kept = weight, kept
+
+    def step(self, frame: int, inputs: Tensor) -> Tensor:
+        outputs, kept, weight = self._frames[frame]
+        return outputs.addmm_(inputs, weight).relu_().mul_(kept)
+
+    def rewind(self) -> None:
+        self.gradients = (self.outputs > 0) * self.kept
+
+    def step_back(self, frame: int, gradient: Tensor) -> Tensor:
+        """From the gradient of this frame's outputs to that of its inputs."""
+        return self.gradients[frame].mul_(gradient) @ self.weight
+
+    @cached_property
+    def _frames(self) -> list[tuple[Tensor, ...]]:
+        transposed = self.weight.T.contiguous()
+        return [(*views, transposed) for views in zip(self.outputs, self.kept, strict=True)]
+
+
+class GruTape:
+    """torch's GRU, from the point where its inputs have been projected."""
+
+    def __init__(self, projected: Tensor, weight: Tensor, bias: Tensor) -> None:
+        """`projected` is [frames, batch, 3 × width]; the others are the recurrent ones."""
+        n_frames, batch, _ = projected.shape
+        self.weight = weight
+        self.gates = projected.clone(memory_format=torch.contiguous_format)
+        self.recurrent = bias.repeat(n_frames, batch, 1)
+        self.states = projected.new_zeros(1 + n_frames, batch, weight.shape[1])
+
+    def step(self, frame: int) -> Tensor:
+        before, state, recurrent, to_both, to_new, both, reset, update, new = self._frames[frame]
+        recurrent.addmm_(before, self._transposed)
+        both.add_(to_both).sigmoid_()
+        return torch.lerp(new.addcmul_(reset, to_new).tanh_(), before, update, out=state)
+
+    def rewind(self, state_gradients: Tensor) -> None:
+        reset, update, new = self.gates.chunk(3, -1)
+        at_reset, at_update, at_new = self.recurrent.chunk(3, -1)
+        self.kept = update.clone(memory_format=torch.contiguous_format)
+        torch.mul(self.states[:-1] - new, update * (1 - update), out=at_update)
+        new.square_().neg_().add_(1).mul_(1 - update)
+        torch.mul(new * at_new, reset * (1 - reset), out=at_reset)
+        torch.mul(new, reset, out=at_new)
+        reset.copy_(at_reset)
+        update.copy_(at_update)
+        self.gradients = torch.zeros_like(self.states)
+        self.gradients[1:] = state_gradients
+
+    def step_back(self, frame: int) -> Tensor:
+        """The gradient of this frame's projected inputs, once its state's is complete."""
+        before, own, spread, kept, gates, recurrent, *by_gate = self._frames_back[frame]
+        for derivative in by_gate:
+            derivative.mul_(spread)
+        before.addcmul_(own, kept).addmm_(recurrent, self.weight)
+        return gates
+
+    def recurrent_gradients(self) -> tuple[Tensor, Tensor]:
+        return weight_gradient(self.recurrent, self.states[:-1]), self.recurrent.sum((0, 1))
+
+    @cached_property
+    def _transposed(self) -> Tensor:
+        return self.weight.T.contiguous()
+
+    @cached_property
+    def _frames(self) -> list[tuple[Tensor, ...]]:
+        both = 2 * self.weight.shape[1]
+        views = (
+            self.states[:-1], self.states[1:], self.recurrent, *self.recurrent.split(both, -1),
+            self.gates[..., :both], *self.gates.chunk(3, -1),
+        )  # fmt: skip
+        return list(zip(*views, strict=True))
+
+    @cached_property
+    def _frames_back(self) -> list[tuple[Tensor, ...]]:
+        by_gate = (part.unflatten(-1, (3, -1)) for part in (self.gates, self.recurrent))
+        views = (
+            self.gradients[:-1], self.gradients[1:], self.gradients[1:, :, None], self.kept,
+            self.gates, self.recurrent, *by_gate,
+        )  # fmt: skip
+        return list(zip(*views, strict=True))
+
+
+def weight_gradient(gradients: Tensor, inputs: Tensor) -> Tensor:
+    """Of a linear layer, over all frames."""
+    return (gradients.flatten(0, 1).T @ inputs.flatten(0, 1)).float()
