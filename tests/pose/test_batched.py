@@ -25,7 +25,7 @@ def test_a_batch_in_torch_holds_the_people_that_numpy_finds_in_each_frame():
 
     class Lookup(nn.Module):
         def forward(self, images):
-            return torch.from_numpy(maps)[images[:, 0, 0, 0].long()]
+            return torch.from_numpy(maps)[images[:, 0, 0, 0].long() % len(maps)]
 
     frames = [np.full((368, 656, 3), number, np.uint8) for number in range(len(maps))]
     finder = BatchedFinder(Lookup(), "cpu", batch_size=3, input_area=184 * 328)
@@ -38,7 +38,9 @@ def test_a_batch_in_torch_holds_the_people_that_numpy_finds_in_each_frame():
 
 def test_half_precision_finds_the_joints_that_openvino_does(data):
     frames, area = decoded(data / "videos/group/jeans_trio.mp4", 60)[::59], 320 * 184
-    finder = BatchedFinder(LightweightNetwork(converted_weights()), "cpu", input_area=area)
+    finder = BatchedFinder(
+        LightweightNetwork(converted_weights()), "cpu", batch_size=2, input_area=area
+    )
     found, network = (
         finder.people_in_each((frame, False) for frame in frames),
         LightweightOpenPose(),
