@@ -39,7 +39,8 @@ def experiment(
         f"{stored.entry} has no test split to score on; it needs a second song",
     )
     # First, since a mistake in a folder should not cost the trainings.
-    folders = {one.name: score(one) for one in find_entrants(workspace, others or [], dataset)}
+    outsiders = find_entrants(workspace, others or [], str(stored.entry))
+    folders = {one.name: score(one) for one in outsiders}
 
     models, scored = {}, {}
     for label, settings in variants(wanted, budget).items():

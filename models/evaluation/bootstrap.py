@@ -19,6 +19,10 @@ _MIN_SONGS, _BLOCK_FRAMES = 5, 5 * FPS  # with fewer songs, blocks of time are d
 Draws = np.ndarray  # [1 + 200]; NaN first for too little data, and after it for no interval
 
 
+def no_draws() -> Draws:
+    return np.full(1 + N_DRAWS, np.nan)
+
+
 @dataclass(frozen=True)
 class Score:
     """A value with its 95 % interval. None: not enough data."""
@@ -77,7 +81,7 @@ class Bootstrap:
 
     def each(self, statistic: Callable[[np.ndarray], float], samples: Samples, least: int) -> Draws:
         """`statistic` takes the indices of the samples in a draw."""
-        draws = np.full(1 + N_DRAWS, np.nan)
+        draws = no_draws()
         for draw in np.flatnonzero(self._usable(samples, least)):
             indices = np.arange(len(samples)).repeat(self._counts[draw, samples.units])
             if len(indices) >= min(2, least):

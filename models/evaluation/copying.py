@@ -6,13 +6,11 @@ import numpy as np
 import torch
 
 from syncdance.clock import FPS, runs
-from syncdance.models.evaluation.metrics import pose_distance
-from syncdance.models.posture import decode
 from syncdance.skeleton import MID_HIP, mirrored
 
 _SAME = 0.06  # torsos, in the mean over joints
 _PROBE_STRIDE, _PROBE_SPAN = FPS // 2, FPS // 3
-_BLOCK = 50_000  # training frames that are compared at once
+_BLOCK = 512  # training frames that are compared at once, so that the distances stay in the cache
 
 
 class Repertoire:
@@ -20,37 +18,58 @@ class Repertoire:
 
     def __init__(self, dances: Sequence[np.ndarray]) -> None:
         apart = np.full_like(dances[0][:1], 1e3)  # no run goes on from one dance into the next
-        self._poses = np.concatenate([part for dance in dances for part in (dance, apart)])
+        self._poses = np.concatenate(
+            [part for one in dances for part in (_on_the_spot(one), apart)]
+        )
 
-    def longest_copy_s(self, poses: np.ndarray) -> float:
-        return max(self._longest_run(version) for version in (poses, mirrored(poses))) / FPS
+    def longest_copies_s(self, dances: Sequence[np.ndarray]) -> np.ndarray:
+        """[dances]. Twice a second the nearest training moment is found, and followed both ways."""
+        if not dances:
+            return np.zeros(0)
+        versions = [side for one in map(_on_the_spot, dances) for side in (one, mirrored(one))]
+        probes = [np.arange(0, len(one) - _PROBE_SPAN, _PROBE_STRIDE) for one in versions]
+        nearest = self._nearest(np.concatenate(list(map(_moments, versions, probes))))
+        found = np.split(nearest, np.cumsum(list(map(len, probes))))
+        longest = list(map(self._longest_run, versions, probes, found))
+        return np.reshape(longest, (-1, 2)).max(1) / FPS
 
-    def _longest_run(self, poses: np.ndarray) -> int:
-        """Twice a second the nearest training moment is found, and followed both ways."""
-        probes = np.arange(0, len(poses) - _PROBE_SPAN, _PROBE_STRIDE)
-        nearest = self._nearest(poses, probes)
-        is_near = pose_distance(decode(poses[probes]), decode(self._poses[nearest])) < _SAME
+    def _nearest(self, moments: np.ndarray) -> np.ndarray:
+        """The training frame whose moment is nearest to each of `moments` [probes, 60]."""
+        distinct, inverse = np.unique(moments, axis=0, return_inverse=True)
+        wanted, rows = torch.from_numpy(distinct), np.arange(len(distinct))
+        least, nearest = np.full(len(wanted), np.inf), np.zeros(len(wanted), int)
+        for start in range(0, len(self._poses), _BLOCK):
+            frames = np.arange(start, min(start + _BLOCK, len(self._poses)))
+            block = torch.from_numpy(_moments(self._poses, frames))
+            distances = torch.addmm(block.square().sum(1), wanted, block.T, alpha=-2).numpy()
+            best = distances.argmin(1)
+            is_nearer = distances[rows, best] < least
+            least[is_nearer] = distances[rows, best][is_nearer]
+            nearest[is_nearer] = frames[best[is_nearer]]
+        return nearest[inverse]
+
+    def _longest_run(self, poses: np.ndarray, probes: np.ndarray, nearest: np.ndarray) -> int:
         longest = 0
-        for offset in np.unique((nearest - probes)[is_near]):
+        for offset in np.unique((nearest - probes)[_are_same(poses[probes], self._poses[nearest])]):
             first, stop = max(0, -offset), min(len(poses), len(self._poses) - offset)
-            pair = poses[first:stop], self._poses[first + offset : stop + offset]
-            same = pose_distance(*map(decode, pair)) < _SAME
+            same = _are_same(poses[first:stop], self._poses[first + offset : stop + offset])
             longest = max([longest, *(end - start for start, end in runs(same))])
         return longest
 
-    def _nearest(self, poses: np.ndarray, probes: np.ndarray) -> np.ndarray:
-        wanted, found = _moments(poses, probes), []
-        frames = np.arange(len(self._poses))
-        for block in np.split(frames, frames[_BLOCK::_BLOCK]):
-            moments = _moments(self._poses, block)
-            least, at = torch.addmm(moments.square().sum(1), wanted, moments.T, alpha=-2).min(1)
-            found.append((least.numpy(), block[at.numpy()]))
-        distances, places = map(np.array, zip(*found, strict=True))
-        return places[distances.argmin(0), np.arange(len(probes))]
+
+def _on_the_spot(poses: np.ndarray) -> np.ndarray:
+    poses = poses.copy()
+    poses[:, MID_HIP] = 0
+    return poses
 
 
-def _moments(poses: np.ndarray, frames: np.ndarray) -> torch.Tensor:
+def _moments(poses: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Each of `frames` with a later one, so that direction counts [frames, 60]."""
     pairs = poses.take(frames[:, None] + [0, _PROBE_SPAN], 0, mode="clip")
-    pairs[:, :, MID_HIP] = 0
-    return torch.from_numpy(pairs).flatten(1)
+    return pairs.reshape(len(frames), 2 * poses[0].size)
+
+
+def _are_same(poses: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """[frames]."""
+    squares = np.square(poses - others)
+    return np.sqrt(squares[..., 0] + squares[..., 1]).mean(-1) < _SAME

@@ -7,7 +7,7 @@ import numpy as np
 
 from syncdance.clock import FPS
 from syncdance.models.evaluation import metrics, performances
-from syncdance.models.evaluation.bootstrap import N_DRAWS, Bootstrap, Draws, Score
+from syncdance.models.evaluation.bootstrap import N_DRAWS, Bootstrap, Draws, Score, no_draws
 from syncdance.models.evaluation.copying import Repertoire
 from syncdance.models.evaluation.performances import Performance, Subjects
 from syncdance.models.evaluation.scoring import (
@@ -101,7 +101,7 @@ def _bounded(metric: str, draws: Draws) -> Score:
 def _floor(measure: Measure, others: Sequence[Performance], real: Sequence[Performance]) -> Draws:
     pool, features = _features(measure, others), _features(measure, real)
     if not MIN_WINDOWS <= len(features) <= len(pool):
-        return np.full(1 + N_DRAWS, np.nan)
+        return no_draws()
     random = np.random.default_rng(0)
     draws = [
         metrics.fid(random.choice(pool, len(features), replace=False), features)

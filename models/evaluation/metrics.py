@@ -1,9 +1,7 @@
 """The definitions of the metrics, on joints [frames, 15, 2] in torsos above a floor at y = 0."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import argrelmin
 
 from syncdance import skeleton
 from syncdance.clock import FPS
@@ -23,10 +21,8 @@ _PAIR_JOINTS = [
 
 def kinetic_features(joints: np.ndarray) -> np.ndarray:
     """Each joint's mean squared speed across and down, and its mean acceleration [45]."""
-    velocity, acceleration = (
-        sliding_window_view(np.diff(joints, order, axis=0), _AVERAGED, axis=0).mean(-1) * FPS**order
-        for order in (1, 2)
-    )
+    velocity = (joints[_AVERAGED:] - joints[:-_AVERAGED]) * (FPS / _AVERAGED)
+    acceleration = np.diff(velocity, axis=0) * FPS
     energy = np.square(velocity).mean(0)
     return np.concatenate([energy.T.ravel(), np.linalg.norm(acceleration, axis=-1).mean(0)])
 
@@ -79,7 +75,8 @@ def joint_speed(joints: np.ndarray) -> np.ndarray:
 def motion_beats(joints: np.ndarray) -> np.ndarray:
     """The times, in seconds, at which the smoothed joint speed has a minimum."""
     speed = gaussian_filter1d(joint_speed(joints), SPEED_SMOOTHING_S * FPS)
-    return (argrelmin(speed)[0] + 0.5) / FPS  # a difference stands between its two frames
+    minima = 1 + np.flatnonzero(speed[1:-1] < np.minimum(speed[:-2], speed[2:]))
+    return (minima + 0.5) / FPS  # a difference stands between its two frames
 
 
 def beat_alignments(music_beats_s: np.ndarray, motion_beats_s: np.ndarray) -> np.ndarray:

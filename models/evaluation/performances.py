@@ -86,7 +86,7 @@ def of_baselines(test: Sequence[Recording], training: Sequence[Recording]) -> Su
 
 def of_whole_songs(test: Sequence[Recording], dances: Mapping[str, np.ndarray]) -> Subjects:
     """`dances` [frames, dancers, 15, 2] by recording, each from its song's start."""
-    subjects: Subjects = defaultdict(list)
+    subjects: Subjects = defaultdict(list, {"GDG lead": []})
     for recording in test:
         dance = dances[recording.name]
         for clip in recording.clips:

@@ -7,7 +7,7 @@ import numpy as np
 
 from syncdance.clock import FPS
 from syncdance.models.evaluation import metrics
-from syncdance.models.evaluation.bootstrap import Bootstrap, Draws, Samples
+from syncdance.models.evaluation.bootstrap import Bootstrap, Draws, Samples, no_draws
 from syncdance.models.evaluation.copying import Repertoire
 from syncdance.models.evaluation.performances import Performance
 from syncdance.models.posture import decode, partner_is_left
@@ -36,14 +36,10 @@ class Scorer:
         return self._samples(pair_windows)
 
     def every_metric(self, repertoire: Repertoire) -> dict[str, Draws]:
-        kinetic, real = self.kinetic.values, self.real.kinetic.values
         aligned, chance = self._mean(_alignments, _MIN_BEATS), self._mean(_chance, _MIN_FRAMES)
-        copies = self._samples(lambda one: ([0], [repertoire.longest_copy_s(one.poses)]))
         scores = {
             "FID": self.fid(),
-            "DIV": self._bootstrap.each(
-                lambda drawn: metrics.diversity(kinetic[drawn], real), self.kinetic, MIN_WINDOWS
-            ),
+            "DIV": self._diversity(),
             "BAS": aligned,
             "BAS by chance": chance,
             "BAS over chance": aligned - chance,
@@ -54,13 +50,9 @@ class Scorer:
             "Frozen": self.frozen(),
             "Speed ÷ real": self._over_real(metrics.joint_speed),
             "Jitter ÷ real": self.jitter(),
-            "Bone error": metrics.bone_error(self._mean(_bones), self.real._mean(_bones))
-            if len(kinetic)
-            else aligned * np.nan,
+            "Bone error": self._bone_error(),
             "Foot sliding": self._by_frame(lambda one: metrics.foot_sliding(one.joints)),
-            "Longest copy": self._bootstrap.each(
-                lambda drawn: copies.values[drawn].max(), copies, 1
-            ),
+            "Longest copy": self._longest_copy(repertoire),
             "Section likeness": self._mean(_section_likeness),
         }
         if any(one.lead is not None for one in self._performances):
@@ -87,6 +79,22 @@ class Scorer:
 
     def jitter(self) -> Draws:
         return self._over_real(metrics.jerk)
+
+    def _diversity(self) -> Draws:
+        made, real = self.kinetic, self.real.kinetic
+        return self._bootstrap.each(
+            lambda drawn: metrics.diversity(made.values[drawn], real.values), made, MIN_WINDOWS
+        )
+
+    def _bone_error(self) -> Draws:
+        if not len(self.kinetic):
+            return no_draws()
+        return metrics.bone_error(self._mean(_bones), self.real._mean(_bones))
+
+    def _longest_copy(self, repertoire: Repertoire) -> Draws:
+        copies_s = repertoire.longest_copies_s([one.poses for one in self._performances])
+        clips = self._samples(lambda _: ([0], [0]))
+        return self._bootstrap.each(lambda drawn: copies_s[drawn].max(), clips, 1)
 
     def _distance(self, made: Samples, real: Samples) -> Draws:
         return self._bootstrap.each(

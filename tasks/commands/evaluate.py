@@ -1,14 +1,13 @@
 """`evaluate`: scores on a dataset's test songs, of a model or a folder of anyone's dances."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path, PurePath
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from syncdance.body import interpolate_gaps
 from syncdance.clock import FPS
 from syncdance.errors import require
 from syncdance.models import posture
@@ -17,18 +16,19 @@ from syncdance.models.recordings import Recording
 from syncdance.storage import schemas
 from syncdance.storage.artifacts import Artifact
 from syncdance.storage.champions import lineage
-from syncdance.storage.datasets import StoredDataset
+from syncdance.storage.datasets import Row, StoredDataset
 from syncdance.storage.keys import digest
 from syncdance.storage.memos import file_digest
 from syncdance.storage.models import StoredModel
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.commands.dance_folders import files_by_source, poses_in
 from syncdance.tasks.commands.inventory import model_or_folder
 from syncdance.tasks.dataset.loading import load_model, load_recordings
-from syncdance.tasks.render.reading import read_dance
 
 _VERSION = 1
 _EXCERPT_FRAMES = 20 * FPS
-_MIN_SEEN = 0.9  # of a file's joints; straight lines through more would flatter its smoothness
+
+_Load = Callable[[StoredDataset, str], list[Recording]]  # a split's dances and beats
 
 
 @dataclass(frozen=True)
@@ -109,66 +109,36 @@ def excerpt(entrant: Entrant) -> tuple[np.ndarray, np.ndarray, np.ndarray] | Non
     else:
         assert isinstance(dancer, Path)
         file = files_by_source(dancer, dataset)[like.recording.name]
-        made = _poses_in(file, like.recording)[like.clip.start :][: len(poses)]
+        made = poses_in(file, like.recording)[like.clip.start :][: len(poses)]
     return poses, made, like.beats_s
 
 
 def scores_of(entrant: Entrant) -> dict[str, Any]:
     """By subject and metric, beside the real dancers and the baselines. Stored ones are reused."""
     dataset, dancer = entrant.dataset, entrant.dancer
+    load = cache(partial(load_recordings, hearing=None))
     if isinstance(dancer, Path):
         files = files_by_source(dancer, dataset)
         key = [file_digest(dataset.entry.workspace, file) for file in files.values()]
-        own = _stored(dataset, key, lambda: _score_files(files, dataset))
+        own = _stored(dataset, key, lambda: _score_files(files, dataset, load))
     else:
-        own = _stored(dataset, dancer, lambda: _score_model(dancer, dataset))
+        own = _stored(dataset, dancer, lambda: _score_model(dancer, dataset, load))
     references = _stored(
-        dataset, None, lambda: evaluator.score_references(*_beats_and_dances(dataset))
+        dataset,
+        None,
+        lambda: evaluator.score_references(load(dataset, "test"), load(dataset, "train")),
     )
+    return {"dataset": str(dataset.entry), **_nested([*references.rows(), *own.rows()])}
 
-    result: dict[str, Any] = {
-        "dataset": str(dataset.entry),
-        "scores": {},
-        "intervals": {},
-        "genres": {},
-    }
-    for row in [*references.rows(), *own.rows()]:
+
+def _nested(rows: list[Row]) -> dict[str, Any]:
+    result: dict[str, Any] = {"scores": {}, "intervals": {}, "genres": {}}
+    for row in rows:
         part = result["genres"].setdefault(row["genre"], {}) if row["genre"] else result
         interval = None if row["low"] is None else [row["low"], row["high"]]
         for name, value in (("scores", row["value"]), ("intervals", interval)):
             part.setdefault(name, {}).setdefault(row["subject"], {})[row["metric"]] = value
     return result
-
-
-def files_by_source(folder: Path, dataset: StoredDataset) -> dict[str, Path]:
-    """Each test source's file in `folder`, which has its name or its song's."""
-    files = {
-        _plain(file.stem): file
-        for file in sorted(folder.iterdir())
-        if file.suffix.lower() in (".npz", ".parquet")
-    }
-    found, missing = {}, []
-    songs: dict[Path, str] = {}
-    for row in dataset.rows("sources"):
-        if row["split"] == "test":
-            names = [row["song"], PurePath(row["source"]).stem]
-            if file := next(filter(None, (files.get(_plain(name)) for name in names)), None):
-                require(
-                    songs.setdefault(file, row["song"]) == row["song"],
-                    f"two test songs would be scored on {file.name}; give them `song` names in a "
-                    "list, and name the files after those",
-                )
-                found[row["source"]] = file
-            else:
-                missing.append(f"{names['://' not in row['source']]}.npz")
-    require(
-        not missing, f"{folder} needs a dance to every test song, and lacks {', '.join(missing)}"
-    )
-    return found
-
-
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _stored(
@@ -182,39 +152,20 @@ def _stored(
     return out
 
 
-def _beats_and_dances(dataset: StoredDataset) -> tuple[list[Recording], list[Recording]]:
-    return load_recordings(dataset, "test", None), load_recordings(dataset, "train", None)
-
-
-def _score_model(stored: StoredModel, dataset: StoredDataset) -> list[evaluator.Result]:
+def _score_model(
+    stored: StoredModel, dataset: StoredDataset, load: _Load
+) -> list[evaluator.Result]:
     model = load_model(stored)
     test = load_recordings(dataset, "test", model.hearing)
-    learnt = [
-        one for source in _learnt_from(stored) for one in load_recordings(source, "train", None)
-    ]
-    subjects = {"GDG lead": [], **performances.of_model(model, test)}
-    return evaluator.score_subjects(subjects, test, learnt)
+    learnt = [one for source in _learnt_from(stored) for one in load(source, "train")]
+    return evaluator.score_subjects(performances.of_model(model, test), test, learnt)
 
 
-def _score_files(files: dict[str, Path], dataset: StoredDataset) -> list[evaluator.Result]:
-    test, training = _beats_and_dances(dataset)
-    dances = {one.name: _poses_in(files[one.name], one) for one in test}
-    subjects = {"GDG lead": [], **performances.of_whole_songs(test, dances)}
-    return evaluator.score_subjects(subjects, test, training)
-
-
-def _poses_in(file: Path, recording: Recording) -> np.ndarray:
-    """Unrefined, as a model's are."""
-    joints = read_dance(file).joints[:, :2]
-    needed = max(clip.frames.stop for clip in recording.clips)
-    require(
-        len(joints) >= needed - FPS,
-        f"{file} lasts {len(joints) / FPS:.0f} s, and its song needs {needed / FPS:.0f} s",
+def _score_files(
+    files: dict[str, Path], dataset: StoredDataset, load: _Load
+) -> list[evaluator.Result]:
+    test = load(dataset, "test")
+    dances = {one.name: poses_in(files[one.name], one) for one in test}
+    return evaluator.score_subjects(
+        performances.of_whole_songs(test, dances), test, load(dataset, "train")
     )
-    filled = interpolate_gaps(joints)
-    require(
-        np.isfinite(joints).mean() >= _MIN_SEEN and np.isfinite(filled).all(),
-        f"too many joints of the first two dancers in {file} are unseen",
-    )
-    lacking = [(0, max(0, needed - len(joints))), (0, 0), (0, 0), (0, 0)]
-    return posture.encode(np.pad(filled, lacking, "reflect"))

@@ -138,6 +138,6 @@ def test_a_chorus_twice_as_wide_is_a_third_alike():
 def test_a_copied_run_is_found_to_the_frame(turn):
     first, second, dance = np.random.default_rng(0).normal(size=(3, 400, 15, 2)).astype(np.float32)
     repertoire = Repertoire([first, second])
-    assert repertoire.longest_copy_s(dance) == 0
+    assert repertoire.longest_copies_s([dance]) == 0
     dance[7:52], dance[100:190] = first[:45], turn(second[211:301]) + 0.01
-    assert repertoire.longest_copy_s(dance) == 3
+    assert repertoire.longest_copies_s([dance]) == 3
