@@ -41,7 +41,7 @@ class Workspace:
 
     @classmethod
     def current(cls) -> Self:
-        home = os.environ.get("SYNCDANCE_HOME") or _DEFAULT_HOME
+        home = os.environ.get("SYNCDANCE_HOME", "").removeprefix("file://") or _DEFAULT_HOME
         return cls(home if "://" in home else str(Path(home).expanduser().absolute()))
 
     @property

@@ -100,6 +100,8 @@ def train(dataset: str, *, name: str | None = None, **options: Any) -> Result:
 def evaluate(models: Location | Sequence[Location], *, dataset: str | None = None) -> Result:
     """Score each model, or folder of dances, on its dataset's test split or on `dataset`'s."""
     found = [str(model_or_folder(Workspace.current(), model)) for model in _strings(models)]
+    if dataset:
+        Catalog(Workspace.current(), "dataset").find(dataset)
     return run_flow("evaluate", found, dataset)
 
 

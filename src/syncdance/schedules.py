@@ -28,6 +28,7 @@ from pydantic_core import to_jsonable_python
 from syncdance import deployments
 from syncdance.errors import SyncdanceError, require
 from syncdance.flows.events import on_new_version
+from syncdance.flows.notices import check_notifier
 from syncdance.orchestration import orchestrated
 from syncdance.storage.catalog import checked_name
 
@@ -113,6 +114,7 @@ def _checked(parameters: Mapping[str, Any] | None, target: DeploymentResponse) -
     problems = [f"it has no parameter {name}" for name in given.keys() - form["properties"].keys()]
     problems += [error.message for error in validate({**target.parameters, **given}, form)]
     require(not problems, f"{target.name} cannot run so: {'; '.join(problems)}")
+    check_notifier(given.get("notify"))
     return given
 
 

@@ -1,24 +1,24 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from tests.commands import loopback
 from tests.fixtures import syncdance
 
-# Stops any Python process, the Prefect server's too, at its first step beyond this machine.
-LOOPBACK_ONLY = """
-import os, sys
-def watch(event, arguments):
-    if event not in ("socket.connect", "socket.getaddrinfo"):
-        return
-    to = arguments[1] if event == "socket.connect" else arguments
-    if isinstance(to, tuple) and to[0] not in ("127.0.0.1", b"127.0.0.1", "localhost", "::1"):
-        print(to[0], file=open(os.environ["REACHED"], "a"), flush=True)
-        raise OSError("beyond loopback")
-sys.addaudithook(watch)
-"""
+
+@pytest.fixture(autouse=True)
+def reached(tmp_path_factory, monkeypatch):
+    """Fails any test in which this process tries to go beyond loopback."""
+    notes = tmp_path_factory.mktemp("watch") / "reached"
+    for name in [name for name in os.environ if "proxy" in name.lower()]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("REACHED", str(notes))
+    yield notes
+    assert not notes.exists(), notes.read_text()
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Demo:
 def finished_demo(tmp_path_factory):
     """`syncdance demo` as a user runs it, with its own server, but for a short training."""
     folder, home, hook = (tmp_path_factory.mktemp(name) for name in ("empty", "demo", "hook"))
-    (hook / "sitecustomize.py").write_text(LOOPBACK_ONLY)
+    shutil.copy(loopback.__file__, hook / "sitecustomize.py")
     reached = hook / "reached"
     environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
     environment |= {"SYNCDANCE_HOME": str(home), "PYTHONPATH": str(hook), "REACHED": str(reached)}

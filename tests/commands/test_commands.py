@@ -42,6 +42,13 @@ def test_the_demo_reaches_nothing_beyond_this_machine(demo):
     assert not demo.reached.exists(), demo.reached.read_text()
 
 
+def test_the_watch_on_every_other_test_stops_a_look_up(reached):
+    with pytest.raises(OSError, match="beyond loopback"):
+        sys.audit("socket.getaddrinfo", "dances.invalid", 443, 0, 0, 0)
+    assert reached.read_text() == "dances.invalid\n"
+    reached.unlink()
+
+
 def test_npz_and_parquet_hold_the_same_dance(demo, tmp_path):
     for name in ("dance.NPZ", "dance.parquet"):
         syncdance.generate(demo.song, model="demo", out=tmp_path / name, seed=3)
@@ -140,6 +147,7 @@ def test_chorus_list_and_show_print_json(demo, command):
         (["generate", "song.mp4", "--out", "x.npz", "--edit", "x", "--redo", "9-3"], "ends before"),
         (["train", "demo", "--preset", "paper"], "flow has the presets default and large"),
         (["train", "demo", "--no-postnet"], "only the duet models"),
+        (["evaluate", "demo", "--dataset", "nope"], "no dataset named nope"),
         (["evaluate", "./dances"], "no folder ./dances"),
         (["retrain", "demo@1"], "without a version"),
         (["schedule", "demo"], "give --every"),
@@ -176,6 +184,13 @@ def test_a_missing_system_library_is_named(tmp_path):
     assert done.stderr.count("\n") == 1
     assert "libGL.so.1" in done.stderr
     assert "apt-get install libgl1" in done.stderr
+
+
+def test_a_reader_that_closes_the_pipe_gets_no_error():
+    command, pipe = [sys.executable, "-m", "syncdance", "list"], subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_the_command_line_starts_without_the_large_libraries():

@@ -4,6 +4,7 @@ import pytest
 
 import syncdance
 from tests import fixtures
+from tests.commands.conftest import reached  # noqa: F401  (no flow may go beyond loopback either)
 
 SONGS = [("train", "pop")] * 2 + [("validation", "pop")] * 2 + [("test", "pop"), ("test", "rock")]
 

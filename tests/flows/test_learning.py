@@ -115,6 +115,14 @@ def test_a_folder_of_dances_is_scored_beside_a_model(studio, server, tmp_path):
     assert low < model["scores"]["SDG partner"]["FID"] < high
 
 
+def test_run_makes_a_dance_from_local_files_and_reaches_nothing_else(studio, reached, tmp_path):
+    song, out = studio.folder / "take4.wav", tmp_path / "dance.npz"
+    result = syncdance.run(studio.list, song=song, out=out, name="moves", model="cldnn", **QUICK)
+    assert (result["build"]["dataset"], result["generate"]["model"]) == ("moves@1", "moves@1")
+    assert np.load(out)["keypoints"].shape[:2] == (soundfile.info(song).duration * 30, 1)
+    assert not reached.exists()
+
+
 def test_a_model_is_not_scored_on_songs_that_it_trained_on(studio):
     syncdance.train("moves", **QUICK)
     studio.list.write_text(studio.list.read_text().replace("take0.npz,train", "take0.npz,test"))

@@ -37,6 +37,8 @@ def test_a_schedule_finds_no_change_then_promotes_a_better_model_then_refuses_a_
             assert outcome in eventually(lambda: said(outcome.partition(":")[0]), 20)
             return [one["model"] for one in syncdance.list()["models"] if one["champion"]]
 
+        with pytest.raises(SyncdanceError, match="no block slack-webhook/teem"):
+            syncdance.schedule("moves", every="1d", notify="slack-webhook/teem")
         assert fired("Unchanged: nothing is new") == ["moves@1"]
         studio.add(6, "train")
         assert fired("Promoted: moves@2: its FID", **GOOD) == ["moves@2"]
@@ -91,6 +93,7 @@ def test_clean_deletes_only_when_told_and_only_what_no_build_needs(
     site.files["duet.mp4"] = duet_video.path.read_bytes()
     syncdance.build(site.url("duet.mp4"), name="web")
     strays = ["artifacts/music/old.parquet", "models/lost/1/weights.safetensors", "checkpoints/x"]
+    strays.append(f"models/lost/.draft-000000-{'a' * 32}.part/weights.safetensors")
     for place in [*strays, "models/my copy/1/manifest.json"]:
         workspace.write(place, b"12345")
     assert syncdance.clean()["unused"] == {}
@@ -98,7 +101,7 @@ def test_clean_deletes_only_when_told_and_only_what_no_build_needs(
     before = fixtures.files_in(workspace)
     for path in before:
         os.utime(path, (time.time() - 2 * 86_400,) * 2)
-    assert [one["bytes"] for one in syncdance.clean()["unused"].values()] == [5, 5, 5]
+    assert [one["bytes"] for one in syncdance.clean()["unused"].values()] == [5, 5, 10]
     assert set(fixtures.files_in(workspace)) == set(before)
     syncdance.clean(videos=True, delete=True)
     gone = {str(path.relative_to(workspace.url)) for path in before if not path.exists()}

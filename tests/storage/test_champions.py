@@ -1,3 +1,4 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -36,6 +37,16 @@ def test_a_rollback_stays_with_its_model_and_adopting_takes_no_ones_place(worksp
     published(workspace, "other")
     assert Champions(workspace, "other").adopt()
     assert str(find_model(workspace, None)) == "kpop@1"
+
+
+def test_a_champion_that_was_deleted_is_named_with_the_remedy(workspace):
+    first, second = published(workspace), published(workspace)
+    syncdance.promote("duet@2")
+    shutil.rmtree(workspace.locate(second.folder))
+    with pytest.raises(SyncdanceError, match=r"duet@2 is gone; .*syncdance promote"):
+        find_model(workspace, None)
+    syncdance.promote("duet@1")
+    assert find_model(workspace, None) == first
 
 
 def test_of_overlapping_contests_with_one_champion_only_one_counts(workspace):

@@ -71,6 +71,11 @@ def test_malformed_columns_are_refused(workspace, columns):
     assert not artifact.exists()
 
 
+def test_a_file_url_is_its_folder(workspace, monkeypatch):
+    monkeypatch.setenv("SYNCDANCE_HOME", f"file://{workspace.url}")
+    assert Workspace.current() == workspace
+
+
 def test_a_key_follows_content_and_not_location():
     assert digest(InputFile("a.mp4", "1")) == digest(InputFile("b.mp4", "1"))
     assert digest(InputFile("a.mp4", "1")) != digest(InputFile("a.mp4", "2"))
