@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prefect import flow
+from prefect import flow, get_run_logger
 
 from syncdance.flows.build import rebuild
 from syncdance.flows.notices import check_notifier, notify_of_failure, send_notice
@@ -18,7 +18,6 @@ from syncdance.storage.workspace import Workspace
 from syncdance.tasks.commands.retrain import challenger_settings, unseen_songs
 from syncdance.tasks.commands.train import Training
 from syncdance.tasks.learning import hold_contest
-from syncdance.tasks.prefect_task import announce
 
 
 @flow(
@@ -48,7 +47,8 @@ def retrain(
     with champions.workspace.turn(f"contest {champions.name}"):
         refreshed = StoredDataset.find(champions.workspace, rebuild(dataset))
         result = _challenge(champions, refreshed, settings, fine_tune)
-    announce(news := f"{result['outcome'].capitalize()}: {result['reason']}")
+    news = f"{result['outcome'].capitalize()}: {result['reason']}"
+    get_run_logger().info("%s", news)
     if result["outcome"] == "promoted":
         send_notice(notify, f"syncdance promoted {result['champion']}", news)
     return result

@@ -3,7 +3,6 @@
 It serves the socket that it inherits, until its standard input closes.
 """
 
-import fcntl
 import gc
 import os
 import re
@@ -11,8 +10,11 @@ import socket
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+
+from syncdance.storage.locks import locked
 
 _SETTINGS = {
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
@@ -65,8 +67,8 @@ def main() -> None:
         uvicorn.Config(guarded, log_level="warning", timeout_graceful_shutdown=2)
     )
     # Two servers must not create or migrate one database at once.
-    starting = (Path(os.environ["PREFECT_HOME"]) / "starting.lock").open("w")
-    fcntl.flock(starting, fcntl.LOCK_EX)
+    starting = ExitStack()
+    starting.enter_context(locked(Path(os.environ["PREFECT_HOME"]) / "starting.lock"))
 
     def attend() -> None:
         while not server.started:

@@ -43,11 +43,10 @@ def _card(dataset: StoredDataset, sources: list[Row]) -> list[str]:
         if row["status"] != "accepted":
             # What follows a colon is particular to one source.
             left_out[row["status"], row["reason"].partition(": ")[0]].append(_name(row))
-    splits = [
-        (side, f"{minutes:.1f}", len(own), len({row["song"] for row in own}))
-        for side, minutes in manifest["minutes_by_split"].items()
-        for own in [[row for row in accepted if row["split"] == side]]
-    ]
+    splits = []
+    for side, minutes in manifest["minutes_by_split"].items():
+        songs = [row["song"] for row in accepted if row["split"] == side]
+        splits.append((side, f"{minutes:.1f}", len(songs), len(set(songs))))
     facts = {
         "Clips": f"{manifest['n_duets']} duets and {manifest['n_solos']} solos",
         "Motion": "2D, 15 joints, 30 frames a second",

@@ -202,8 +202,12 @@ def schedule(
     **options: Any,
 ) -> Result:
     """Say when `retrain` runs by itself for the model `name`, in place of what was said before."""
-    when = [f"every {every}"] * bool(every) + [f"at {cron}"] * bool(cron)
-    when += [f"at each new version of {dataset}"] * on_new_version
+    times = {
+        f"every {every}": every,
+        f"at {cron}": cron,
+        f"at each new version of {dataset}": on_new_version,
+    }
+    when = [words for words, is_given in times.items() if is_given]
     require(bool(when) != off, "give --every, --cron or --on-new-version, or else --off")
     parameters = _retraining(dataset, name, fine_tune, notify, options)
     from syncdance import schedules

@@ -102,10 +102,9 @@ def _ip_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
 @contextmanager
 def _stopped_by_signals() -> Iterator[None]:
     """A closed terminal counts too, unless `nohup` says otherwise."""
-    heeded = [
-        signal.SIGTERM,
-        *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN),
-    ]
+    heeded = [signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        heeded.append(signal.SIGHUP)
     before = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
     try:
         yield

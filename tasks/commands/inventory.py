@@ -1,4 +1,4 @@
-"""`list` and `show`."""
+"""`list` and `show`, and the descriptions of stored things that flows return."""
 
 from pathlib import Path
 from typing import Any

@@ -33,4 +33,4 @@ class Budget:
     device: str | None = None
 
     def __post_init__(self) -> None:
-        TrainSettings("duet-gru", **asdict(self))
+        TrainSettings("duet-gru", **asdict(self))  # checks them

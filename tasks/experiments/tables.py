@@ -64,14 +64,8 @@ def _by_metric(title: str, lines: Sequence[Line], metrics: Sequence[str]) -> Tab
 
 def _by_genre(title: str, lines: Sequence[Line], metric: str) -> Table:
     genres = list(lines[0][1]["genres"])
-    rows = [
-        [
-            label,
-            *(
-                score_cell(part, subject, metric)
-                for part in (scores, *map(scores["genres"].get, genres))
-            ),
-        ]
-        for label, scores, subject in lines
-    ]
+    rows = []
+    for label, scores, subject in lines:
+        parts = [scores, *(scores["genres"][genre] for genre in genres)]
+        rows.append([label, *(score_cell(part, subject, metric) for part in parts)])
     return {"title": title, "header": ["", "All", *genres], "rows": rows}

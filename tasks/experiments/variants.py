@@ -32,10 +32,10 @@ def variants(experiments: Sequence[Experiment], budget: Budget) -> dict[str, Tra
 
 
 def _shortened(settings: TrainSettings) -> TrainSettings:
-    usual = (
-        None if settings.minutes else GENERATORS[settings.model].presets[settings.preset][1].steps
-    )
-    steps, minutes = settings.steps or usual, settings.minutes
+    steps, minutes = settings.steps, settings.minutes
+    if not (steps or minutes):
+        _, recipe = GENERATORS[settings.model].presets[settings.preset]
+        steps = recipe.steps
     return replace(
         settings,
         steps=max(1, round(steps * _SHORT)) if steps else None,

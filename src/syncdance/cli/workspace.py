@@ -40,10 +40,7 @@ def _print_inventory(result: Result) -> None:
         [one["dataset"], f"{one['minutes']:.1f}", one["created"]] for one in result["datasets"]
     ]
     models = [
-        [
-            *(one[key] for key in ("model", "kind", "dataset", "created")),
-            "champion" * one["champion"],
-        ]
+        [one["model"], one["kind"], one["dataset"], one["created"], "champion" * one["champion"]]
         for one in result["models"]
     ]
     detectors = [[one["detector"], one["created"]] for one in result["detectors"]]
