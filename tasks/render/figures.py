@@ -42,7 +42,7 @@ _ARM, _LEG = (0.105, 0.085, 0.065), (0.155, 0.115, 0.08)
 PARTS = (
     *_limb("right", joint.RIGHT_LEG, _LEG),
     *_limb("left", joint.LEFT_LEG, _LEG),
-    Part("body", [joint.R_SHOULDER, joint.L_SHOULDER, joint.L_HIP, joint.R_HIP], [0.125] * 4),
+    Part("body", [joint.R_SHOULDER, joint.L_SHOULDER, joint.L_HIP, joint.R_HIP], [0.13] * 4),
     Part("body", [joint.NECK, joint.NOSE], [0.08, 0.07]),
     Part("body", [joint.NOSE], [0.215], rise=0.06),
     *_limb("right", joint.RIGHT_ARM, _ARM),

@@ -12,12 +12,7 @@ from syncdance.models.chorus.network import PRESETS, ChorusConfig, ChorusNetwork
 from syncdance.models.chorus.settings import ChorusSettings
 from syncdance.models.chorus.training import ChorusRecipe, Example, fit
 from syncdance.models.weights import weights_of
-from syncdance.tasks.chorus.detector import (
-    architecture_of,
-    inputs_for,
-    pretrained,
-    rebuild,
-)
+from syncdance.tasks.chorus.detector import architecture_of, inputs_for, pretrained, rebuild
 from syncdance.tasks.chorus.validation import cross_validate
 from tests.fixtures import tune
 
@@ -77,6 +72,11 @@ def test_loading_a_detector_leaves_the_random_numbers_alone():
 def test_a_detector_that_heard_other_inputs_is_refused():
     with pytest.raises(SyncdanceError, match="train it again"):
         rebuild({**architecture_of(PRESETS["default"]), "hearing": 0}, weights_of(pretrained()))
+
+
+def test_an_unknown_preset_is_refused_by_name():
+    with pytest.raises(SyncdanceError, match="default or paper"):
+        ChorusSettings(preset="large")
 
 
 def test_an_artists_labels_never_reach_the_network_that_scores_them():

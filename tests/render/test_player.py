@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import soundfile
 from PIL import Image
+from scipy.ndimage import binary_erosion
 
+from syncdance.skeleton import L_HIP, NOSE, R_WRIST
 from syncdance.tasks.render.dance import dance_frames
-from tests.render.material import HOSTILE_TITLE, in_rows, with_gaps
+from tests.render.material import HOSTILE_TITLE, dance_of, in_rows, with_gaps
 
 
 def _picture(page, selector, number=0):
@@ -64,6 +66,15 @@ def test_two_takes_play_side_by_side(export, page, song):
     np.testing.assert_allclose(heard, soundfile.read(song.path)[0][48_000:49_000, 0], atol=0.03)
     assert not faults
     assert [url for url in requests if not url.startswith("blob:")] == [path.as_uri()]
+
+
+def test_the_page_draws_what_is_seen_of_a_dancer_as_the_video_does(export, page):
+    joints = in_rows(2, 0.2).joints
+    joints[:, 0, R_WRIST] = joints[:, 0, L_HIP] = joints[:, 1, NOSE] = np.nan
+    _open(page, export("take.html", dance_of(joints), song=None))
+    shown = _picture(page, "main canvas").convert("RGB")
+    wrong = abs(np.array(shown, int) - next(dance_frames(joints, shown.size))[..., ::-1]) > 60
+    assert not binary_erosion(wrong.any(-1), np.ones((3, 3))).any()  # only outlines differ
 
 
 def test_scrubbing_shows_what_the_video_would_even_without_a_song(export, page):
