@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from syncdance.models.recurrence.products import adder
 from syncdance.models.recurrence.tapes import DenseTape, GruTape
 
 
@@ -20,14 +21,14 @@ class Ring:
 
     def run(self) -> None:
         into_encoder, into_decoder = (
-            weight.T.contiguous() for weight in (self.into_encoder, self.into_decoder)
+            adder(weight.T, self.free.shape[1]) for weight in (self.into_encoder, self.into_decoder)
         )
         state = self.decoder.states[0]
         views = zip(self.free, self.encoder.gates, self.decoder.gates, strict=True)
         for frame, (free, encoding, decoding) in enumerate(views):
             pose = self.second.step(frame, self.first.step(frame, state * free))
-            encoding.addmm_(pose, into_encoder)
-            decoding.addmm_(self.encoder.step(frame), into_decoder)
+            into_encoder(encoding, pose)
+            into_decoder(decoding, self.encoder.step(frame))
             state = self.decoder.step(frame)
 
     def rewind(self, state_gradients: Tensor) -> None:
@@ -37,9 +38,10 @@ class Ring:
         self.first.rewind()
 
     def run_back(self) -> None:
+        from_decoder = adder(self.into_decoder, self.free.shape[1])
         views = zip(self.free, self.encoder.gradients[1:], self.decoder.gradients[:-1], strict=True)
         for frame, (free, encoded, decoded_before) in reversed(list(enumerate(views))):
-            encoded.addmm_(self.decoder.step_back(frame), self.into_decoder)
+            from_decoder(encoded, self.decoder.step_back(frame))
             pose = self.encoder.step_back(frame) @ self.into_encoder
             fed = self.first.step_back(frame, self.second.step_back(frame, pose))
             decoded_before.addcmul_(fed, free)

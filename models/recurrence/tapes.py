@@ -9,6 +9,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from syncdance.models.recurrence.products import Adder, adder
+
 
 class DenseTape:
     """A linear layer, ReLU and dropout."""
@@ -48,7 +50,7 @@ class GruTape:
 
     def step(self, frame: int) -> Tensor:
         before, state, recurrent, to_both, to_new, both, reset, update, new = self._frames[frame]
-        recurrent.addmm_(before, self._transposed)
+        self._add(recurrent, before)
         both.add_(to_both).sigmoid_()
         return torch.lerp(new.addcmul_(reset, to_new).tanh_(), before, update, out=state)
 
@@ -70,15 +72,19 @@ class GruTape:
         before, own, spread, kept, gates, recurrent, *by_gate = self._frames_back[frame]
         for derivative in by_gate:
             derivative.mul_(spread)
-        before.addcmul_(own, kept).addmm_(recurrent, self.weight)
+        self._add_back(before.addcmul_(own, kept), recurrent)
         return gates
 
     def recurrent_gradients(self) -> tuple[Tensor, Tensor]:
         return weight_gradient(self.recurrent, self.states[:-1]), self.recurrent.sum((0, 1))
 
     @cached_property
-    def _transposed(self) -> Tensor:
-        return self.weight.T.contiguous()
+    def _add(self) -> Adder:
+        return adder(self.weight.T, self.states.shape[1])
+
+    @cached_property
+    def _add_back(self) -> Adder:
+        return adder(self.weight, self.states.shape[1])
 
     @cached_property
     def _frames(self) -> list[tuple[Tensor, ...]]:
