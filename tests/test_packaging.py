@@ -9,4 +9,5 @@ def test_every_subpackage_is_listed_for_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     rooms = (ROOT / room for room in ("flows", "models", "storage", "tasks"))
     found = {path.parent.relative_to(ROOT).parts for room in rooms for path in room.rglob("*.py")}
-    assert set(listed) == {"syncdance", *(".".join(("syncdance", *parts)) for parts in found)}
+    found |= {(), ("cli",)}
+    assert set(listed) == {".".join(("syncdance", *parts)) for parts in found}
