@@ -14,6 +14,7 @@ from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset.corrections import Correction, read_corrections
 from syncdance.tasks.dataset.settings import DatasetSettings
 from syncdance.tasks.gpu import gpu_turn
+from syncdance.tasks.pose.choice import pose_device
 from syncdance.tasks.sources.expand import resolve
 from syncdance.tasks.sources.fetch import fetch, length_of
 from syncdance.tasks.sources.settings import SourceSettings
@@ -110,9 +111,7 @@ class Job:
         def run_in_turn(step: Step) -> None:
             if is_stopped():
                 raise UnreachableSource("the build was stopped")
-            # The original OpenPose is the one stage that uses a GPU, and it takes the first.
-            uses_gpu = step.stage is detect_poses and self.settings.pose == "openpose"
-            with gpu_turn("cuda:0" if uses_gpu else "cpu"):
+            with gpu_turn(pose_device() if step.stage is detect_poses else "cpu"):
                 run(step)
 
         outcome = self._advance(material, run_in_turn)
