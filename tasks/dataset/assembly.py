@@ -33,27 +33,37 @@ def assemble(
 
     `notes` go into its manifest.
     """
+    identities = [_identity(outcome) for outcome in outcomes]
+    key = digest(_VERSION, identities, settings.held_out_shares, notes)
     # Of two builds at once, the second must see the first one's version and its split.
     with workspace.turn(f"dataset {name}"):
-        return _assemble(workspace, name, outcomes, settings, notes)
+        history = StoredDataset.history(workspace, name)
+        newest = Catalog(workspace, "dataset").lookup(name)
+        same = StoredDataset(newest) if newest and newest.manifest()["key"] == key else None
+        if same and same in history:
+            return same
+        rows, compared = _tables(workspace, outcomes, history, settings)
+        if same:  # but its tables are damaged
+            same.restore(rows)
+            return same
+        manifest = {
+            "key": key,
+            "parent": history[-1].entry.version if history else None,
+            "settings": asdict(settings),
+            **_totals(rows["sources"], rows["clips"]),
+            **notes,
+            "compared": compared,
+        }
+        return StoredDataset.publish(workspace, name, rows, manifest)
 
 
-def _assemble(
+def _tables(
     workspace: Workspace,
-    name: str,
     outcomes: Sequence[Planned | Setback],
+    history: list[StoredDataset],
     settings: DatasetSettings,
-    notes: Row,
-) -> StoredDataset:
-    history = StoredDataset.history(workspace, name)
-    key = digest(
-        _VERSION, [_identity(outcome) for outcome in outcomes], settings.held_out_shares, notes
-    )
-    newest = Catalog(workspace, "dataset").lookup(name)
-    same = StoredDataset(newest) if newest and newest.manifest()["key"] == key else None
-    if same and same in history:
-        return same
-
+) -> tuple[dict[str, list[Row]], dict[str, str]]:
+    """Each table's rows, and the sounds that have been compared, by their source's content."""
     planned = [one for one in outcomes if isinstance(one, Planned)]
     finished = {one.row["source"]: one for one in workspace.for_each(finish, planned)}
     usable = songs.without_copies([one for one in finished.values() if one.is_accepted])
@@ -74,18 +84,8 @@ def _assemble(
         reasons = "; ".join(f"{row['source']}: {row['reason']}" for row in sources[:3])
         raise NothingUsable(f"no source is usable: {reasons}" + "; …" * (len(sources) > 3), sources)
     clips = [clip for one in accepted for clip in clip_rows(one)]
-    manifest = {
-        "key": key,
-        "parent": history[-1].entry.version if history else None,
-        "settings": asdict(settings),
-        **_totals(sources, clips),
-        **notes,
-        "compared": {one.planned.content: one.sound_key for one in usable},
-    }
     rows = {"sources": sources, "clips": clips, "matches": [asdict(one) for one in repeats]}
-    if same:
-        same.restore(rows)
-    return same or StoredDataset.publish(workspace, name, rows, manifest)
+    return rows, {one.planned.content: one.sound_key for one in usable}
 
 
 def _identity(outcome: Planned | Setback) -> object:

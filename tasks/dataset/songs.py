@@ -28,16 +28,13 @@ def compare_sounds(finished: list[Finished], parent: StoredDataset | None) -> li
         one.planned.content for one in finished if before.get(one.planned.content) == one.sound_key
     }
     known = [Repeat(**row) for row in parent.rows("matches")] if parent else []
-    candidates = [
-        Candidate(
-            one.planned.content, plan.every("fingerprint"), plan["motion"], one.row["seconds"]
-        )
-        for one in finished
-        for plan in [one.planned.plan]
-    ]
-    return [one for one in known if {one.first, one.second} <= compared] + find_repeats(
-        candidates, compared
-    )
+    still_known = [one for one in known if {one.first, one.second} <= compared]
+    return still_known + find_repeats([_candidate(one) for one in finished], compared)
+
+
+def _candidate(one: Finished) -> Candidate:
+    content, plan = one.planned.content, one.planned.plan
+    return Candidate(content, plan.every("fingerprint"), plan["motion"], one.row["seconds"])
 
 
 def reject_reuploads(finished: list[Finished], repeats: list[Repeat]) -> None:

@@ -4,6 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
 from syncdance.storage.keys import digest
 
 TRAIN = "train"
@@ -23,12 +27,12 @@ class Member:
 
 def songs_of(n_members: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The groups of members that `links` connect."""
-    group = {index: [index] for index in range(n_members)}
-    for first, second in links:
-        if group[first] is not group[second]:
-            merged = group[first] + group[second]
-            group.update(dict.fromkeys(merged, merged))
-    return sorted(sorted(members) for members in {id(one): one for one in group.values()}.values())
+    pairs = np.array([*links], int).reshape(-1, 2)
+    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(n_members, n_members))
+    songs = defaultdict(list)
+    for member, song in enumerate(connected_components(graph, directed=False)[1]):
+        songs[song].append(member)
+    return list(songs.values())
 
 
 def assign_sides(

@@ -122,8 +122,7 @@ def _entries(
             # Tables and reports hold only text that is UTF-8.
             address = os.fsencode(path).decode(errors="backslashreplace")
             found = replace(source, address=address)
-            yield (
-                found
-                if address == str(path)
-                else Setback(found, "rejected", "its name is not UTF-8; rename it")
-            )
+            if address == str(path):
+                yield found
+            else:
+                yield Setback(found, "rejected", "its name is not UTF-8; rename it")

@@ -89,22 +89,11 @@ def plan_source(
         plan.add(dancers.apply_corrections, plan["motion"], of_tracks)
 
     excluded = [one for one in corrections if one.track is None]
-    rule = (
-        _PAPER_CLIP
-        if settings.preset == "paper"
-        else ClipRule(to_frames(settings.min_clip_s), exact=False)
-    )
+    rule = ClipRule(to_frames(settings.min_clip_s), exact=False)
+    rule = _PAPER_CLIP if settings.preset == "paper" else rule
     video = material.footage if material.kind == "video" else None
-    cut = plan.add(
-        clipping.cut_clips,
-        video,
-        plan["poses"],
-        plan["motion"],
-        plan["music"],
-        alignment,
-        excluded,
-        rule,
-    )
+    made = plan["poses"], plan["motion"], plan["music"]
+    cut = plan.add(clipping.cut_clips, video, *made, alignment, excluded, rule)
     plan.add(clipping.picture_for_review, video, plan["motion"], plan["music"], plan["chorus"], cut)
     return plan
 
