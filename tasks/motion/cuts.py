@@ -69,6 +69,6 @@ def _moves(joints: np.ndarray) -> np.ndarray:
     counts = main.sum(1)
     nearest = pose_distance(joints[:-1, None], joints[1:, :, None]).min(-1)
     # NaN sorts last, so the main people's moves come first.
-    moves = np.sort(nearest / np.where(main[1:] & main[:-1].any(1)[:, None], sizes[1:], np.nan))
+    moves = np.sort(nearest / np.where(main[1:] & (counts[:-1, None] > 0), sizes[1:], np.nan))
     middle = np.stack([(counts[1:] - 1).clip(0) // 2, counts[1:] // 2], 1)
     return np.stack([counts[1:], moves[:, 0], np.take_along_axis(moves, middle, 1).mean(1)])
