@@ -5,12 +5,29 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
+
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_WORTH_CONVERTING = 2**22  # multiplications
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """As `F.linear`. Generating goes through oneDNN: on AMD, MKL takes twice as long."""
+    is_large = inputs.numel() * len(weight) >= _WORTH_CONVERTING
+    if _HAS_AVX512 and inputs.is_cpu and is_large and torch.is_inference_mode_enabled():
+        return F.linear(inputs.to_mkldnn(), weight.contiguous(), bias).to_dense()
+    return F.linear(inputs, weight, bias)
+
+
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
 
 
 def prenet(inputs: int, width: int, dropout: float) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(dropout),
-        nn.Linear(width, width), nn.ReLU(), nn.Dropout(dropout),
+        Linear(inputs, width), nn.ReLU(), nn.Dropout(dropout),
+        Linear(width, width), nn.ReLU(), nn.Dropout(dropout),
     )  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from syncdance.models.attention import ChorusWindow
 from syncdance.models.batches import MusicBatch
-from syncdance.models.layers import prenet
+from syncdance.models.layers import Linear, prenet
 from syncdance.models.recordings import N_RHYTHM
 from syncdance.music_layout import N_FEATURES
 
@@ -51,12 +51,12 @@ class _Layer(nn.Module):
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
         self.heads = config.heads
-        self.qkv = nn.Linear(config.width, 3 * config.heads * config.head_width)
-        self.out = nn.Linear(config.heads * config.head_width, config.width)
+        self.qkv = Linear(config.width, 3 * config.heads * config.head_width)
+        self.out = Linear(config.heads * config.head_width, config.width)
         self.feed_forward = nn.Sequential(
-            nn.Linear(config.width, config.feed_forward),
+            Linear(config.width, config.feed_forward),
             nn.ReLU(),
-            nn.Linear(config.feed_forward, config.width),
+            Linear(config.feed_forward, config.width),
         )
         self.attention_norm = nn.LayerNorm(config.width)
         self.feed_forward_norm = nn.LayerNorm(config.width)

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from syncdance.clock import FPS
 from syncdance.models.batches import MusicBatch, Rows
 from syncdance.models.flow.smoothing import easings_for, joined, low_pass
-from syncdance.models.layers import precisely, rotated, turns
+from syncdance.models.layers import Linear, precisely, rotated, turns
 from syncdance.models.posture import POSE_SIZE
 from syncdance.models.recordings import N_RHYTHM
 from syncdance.music_layout import N_FEATURES, ONSET
@@ -66,13 +66,13 @@ class Denoiser(nn.Module):
         super().__init__()
         width, token = config.width, _KNOTS * POSE_SIZE
         self.register_buffer("cutoff_hz", torch.tensor(FPS / 4))
-        self.sound = nn.Linear(N_FEATURES, _MUSIC_WIDTH)
-        self.embedding = nn.Linear(2 * token + _KNOTS * (N_RHYTHM + 1) + _MUSIC_WIDTH, width)
-        self.level = nn.Sequential(nn.Linear(2 * _N_OCTAVES + 1, 64), nn.SiLU())
+        self.sound = Linear(N_FEATURES, _MUSIC_WIDTH)
+        self.embedding = Linear(2 * token + _KNOTS * (N_RHYTHM + 1) + _MUSIC_WIDTH, width)
+        self.level = nn.Sequential(Linear(2 * _N_OCTAVES + 1, 64), nn.SiLU())
         self.following = _Following(width)
         self.blocks = nn.ModuleList(_Block(config) for _ in range(config.layers))
-        self.head = nn.Linear(width, token)
-        self.skip = nn.Linear(width, _KNOTS)
+        self.head = Linear(width, token)
+        self.skip = Linear(width, _KNOTS)
         for layer in (self.head, self.skip):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
@@ -96,8 +96,11 @@ class Denoiser(nn.Module):
         states = self.embedding(torch.cat([*map(_as_tokens, parts), self.sound(cues.sound)], -1))
         states = states.float()
 
-        fits = self.following.fits(noisy[partners], signal[partners], brief.of_partners)
-        states = states.index_add(0, partners, self.following.seen(fits, brief.of_partners).float())
+        # In training it runs for no rows too: processes that share a model need all its gradients.
+        if follows := self.training or len(partners):
+            fits = self.following.fits(noisy[partners], signal[partners], brief.of_partners)
+            seen = self.following.seen(fits, brief.of_partners)
+            states = states.index_add(0, partners, seen.float())
 
         angles = signal[:, None] * 2 ** torch.arange(_N_OCTAVES, device=signal.device)
         level = self.level(torch.cat([angles.sin(), angles.cos(), cues.has_lead[:, None]], -1))
@@ -109,8 +112,10 @@ class Denoiser(nn.Module):
         made = precisely(self.head, states).view_as(knots)
         made = made + precisely(self.skip, states).flatten(1)[..., None] * knots
         with torch.autocast(states.device.type, enabled=False):
-            followed = self.following(states.index_select(0, partners), fits, brief.of_partners)
-            made = made.repeat_interleave(2, 1).index_add(0, partners, followed)
+            made = made.repeat_interleave(2, 1)
+            if follows:
+                followed = self.following(states.index_select(0, partners), fits, brief.of_partners)
+                made = made.index_add(0, partners, followed)
             return joined(brief.smoother @ made, cues.given, cues.known, brief.easings)
 
 
@@ -118,10 +123,10 @@ class _Block(nn.Module):
     def __init__(self, config: FlowConfig) -> None:
         super().__init__()
         width = config.width
-        self.modulation = nn.Linear(64, 4 * width)
-        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width, bias=False)
-        self.widen = nn.Linear(width, config.feed_forward)
-        self.narrow = nn.Linear(config.feed_forward, width, bias=False)
+        self.modulation = Linear(64, 4 * width)
+        self.qkv, self.out = Linear(width, 3 * width), Linear(width, width, bias=False)
+        self.widen = Linear(width, config.feed_forward)
+        self.narrow = Linear(config.feed_forward, width, bias=False)
         for weight in (self.modulation.weight, self.out.weight, self.narrow.weight):
             nn.init.zeros_(weight)
 
@@ -143,9 +148,9 @@ class _Following(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.embedding = nn.Linear(_KNOTS * POSE_SIZE + 3, width)
-        self.query_key = nn.Linear(width, 2 * _HEAD_WIDTH)
-        self.choice = nn.Linear(width, _N_RELATIONS + 2)
+        self.embedding = Linear(_KNOTS * POSE_SIZE + 3, width)
+        self.query_key = Linear(width, 2 * _HEAD_WIDTH)
+        self.choice = Linear(width, _N_RELATIONS + 2)
 
     def fits(self, noisy: Tensor, signal: Tensor, cues: Cues) -> Tensor:
         """How well each relation explains what is there so far [batch, tokens, relations]: its

@@ -5,9 +5,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from syncdance.models.layers import precisely
+from syncdance.models.layers import linear, precisely
 from syncdance.models.recurrence.ring import Ring
 from syncdance.models.recurrence.tapes import DenseTape, GruTape, weight_gradient
 
@@ -17,7 +16,7 @@ def forced(gru: nn.GRU, inputs: Tensor) -> Tensor:
     if inputs.is_cuda:
         return precisely(gru, inputs)[0]
     into, weight, bias, recurrent_bias = gru.parameters()
-    projected = F.linear(inputs.transpose(0, 1), into, bias).float()
+    projected = linear(inputs.transpose(0, 1), into, bias).float()
     return _Forced.apply(projected, weight, recurrent_bias).transpose(0, 1)
 
 
@@ -36,12 +35,12 @@ def self_fed(
     into_encoder, encoder_weight, encoder_bias, encoder_recurrent_bias = encoder.parameters()
     into_decoder, decoder_weight, decoder_bias, decoder_recurrent_bias = decoder.parameters()
     from_encoder, from_context = into_decoder.tensor_split([encoder.hidden_size], 1)
-    heard = F.linear(context.transpose(0, 1), from_context, decoder_bias).float()
+    heard = linear(context.transpose(0, 1), from_context, decoder_bias).float()
     is_free = ~is_forced.T[..., None].contiguous()
     is_free[0] = False
     # The head and the prenet's first layer are both linear, so the loop takes them as one.
     with torch.autocast(previous.device.type, enabled=False):
-        primed = F.linear(head.bias.where(is_free, previous.transpose(0, 1)), first, first_bias)
+        primed = linear(head.bias.where(is_free, previous.transpose(0, 1)), first, first_bias)
         closing = first @ head.weight
     return _SelfFed.apply(
         _ring_for(encoder), is_free.float(), prenet[-1](primed.new_ones(2, *primed.shape)),
