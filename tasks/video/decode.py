@@ -1,20 +1,29 @@
 """Pictures and sound of a media file, placed on the one clock by their timestamps."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
+import ffmpeg
 import numpy as np
 
 from syncdance.clock import FPS, SAMPLE_RATE
 from syncdance.errors import UnreachableSource, UnusableSource
-from syncdance.tasks.video.ffmpeg_process import FfmpegFailed, open_input, piped
-from syncdance.tasks.video.probe import Media, Picture
+from syncdance.tasks.video.ffmpeg_process import (
+    FfmpegFailed,
+    file_url,
+    open_input,
+    piped,
+    scratch_file,
+)
+from syncdance.tasks.video.probe import Media, Picture, check_time_runs_on
 
 _MAX_SHORT_SIDE, _MAX_LONG_SIDE = 720, 1280
 _SAME_SHAPE = 1.05
-_MAX_OVERRUN_S = 0.5
+_FILL_GAPS = {"async": 1, "min_hard_comp": 0.5 / FPS}
+_THREADS = max(1, (os.cpu_count() or 1) // 2)  # more only contend with what reads the frames
 
 
 def picture_of(media: Media) -> Picture:
@@ -40,7 +49,7 @@ def read_frames(
     picture = picture_of(media)
     width, height = capped_size(picture.width, picture.height, max_area)
     # Filters that start anew when the size changes would put all later frames late.
-    stream = _from_start(media, picture.stream, "setpts", reinit_filter=0)
+    stream = _from_start(media, picture.stream, "setpts", reinit_filter=0, threads=_THREADS)
     stream = stream.filter("fps", fps=FPS, start_time=0)
     if only:
         stream = stream.filter("select", "+".join(f"eq(n,{number})" for number in only))
@@ -50,8 +59,10 @@ def read_frames(
     fitted_width = f"if(lt(dar,{shape / _SAME_SHAPE}),{width / shape}*dar,{width})"
     fitted_height = f"if(gt(dar,{shape * _SAME_SHAPE}),{height * shape}/dar,{height})"
     stream = stream.filter("scale", fitted_width, fitted_height, flags="area", eval="frame")
+    stream = stream.filter("format", "yuv420p")  # or it scales in BGR, which is slower
     stream = stream.filter("pad", width, height, "(ow-iw)/2", "(oh-ih)/2", eval="frame")
     output = stream.output("pipe:", format="rawvideo", pix_fmt="bgr24")
+    output = output.global_args("-filter_complex_threads", str(_THREADS))
     n_bytes = height * width * 3
     with _decoding(output, "video") as pipe:
         while len(frame := pipe.read(n_bytes)) == n_bytes:
@@ -60,29 +71,34 @@ def read_frames(
 
 def read_samples(media: Media) -> np.ndarray:
     """Mono audio [samples] at the clock's rate."""
-    samples = _samples_of(sound_of(media))
-    if len(samples) <= (media.duration_s + _MAX_OVERRUN_S) * SAMPLE_RATE:
-        return samples
-    # Where the channels or the rate change, as on television, ffmpeg pads from the start anew.
-    lead_in = max(0, round((media.audio_start_s - media.start_s) * SAMPLE_RATE))
-    return np.pad(_samples_of(sound_of(media, padded=False)), (lead_in, 0))
-
-
-def _samples_of(sound: Any) -> np.ndarray:
-    output = sound.output("pipe:", format="f32le", ac=1, ar=SAMPLE_RATE)
-    with _decoding(output, "audio") as pipe:
+    with (
+        sound_of(media, ac=1, ar=SAMPLE_RATE) as sound,
+        _decoding(sound.output("pipe:", format="f32le"), "audio") as pipe,
+    ):
         return np.frombuffer(pipe.read(), np.float32)
 
 
-def sound_of(media: Media, padded: bool = True) -> Any:
-    """The audio as an ffmpeg-python stream, with silence in gaps and, if `padded`, before it."""
+@contextmanager
+def sound_of(media: Media, **options: float) -> Iterator[Any]:
+    """The audio as an ffmpeg-python stream, with silence before it and in its gaps.
+
+    `options` are ffmpeg's for an output, such as a rate or a length.
+    """
     if media.audio_stream is None:
         raise UnusableSource("it has no audio stream")
-    options = {"async": 1, "min_hard_comp": 0.5 / FPS} | ({"first_pts": 0} if padded else {})
-    return _from_start(media, media.audio_stream, "asetpts").filter("aresample", **options)
+    sound = _from_start(media, media.audio_stream, "asetpts")
+    sound = sound.filter("aresample", **_FILL_GAPS).filter("atrim", start=0)
+    # Where the channels or the rate change, as on television, ffmpeg's filters start anew and
+    # forget the time. So one pass gives the sound one format, and the next places it.
+    with scratch_file("sound.nut") as path:
+        with _decoding(sound.output(file_url(path), acodec="pcm_f32le", **options), "audio"):
+            pass
+        uniform = ffmpeg.input(file_url(path), format="nut", copyts=None)
+        yield uniform.filter("aresample", first_pts=0, **_FILL_GAPS).filter("asetpts", "N/SR/TB")
 
 
 def _from_start(media: Media, stream: int, timestamp_filter: str, **options: int) -> Any:
+    check_time_runs_on(media, stream)
     # Left alone, ffmpeg can take the start of the one stream that it reads for the file's start,
     # which would lose an offset between picture and sound.
     source = open_input(media.path, copyts=None, **options)[str(stream)]

@@ -1,10 +1,10 @@
 """Writing frames and sound to files that any player opens."""
 
 import itertools
+import math
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ import numpy as np
 
 from syncdance.clock import FPS
 from syncdance.tasks.video.decode import sound_of
-from syncdance.tasks.video.ffmpeg_process import SELF_CONTAINED_FORMATS, file_url, open_input, piped
-from syncdance.tasks.video.probe import Media
+from syncdance.tasks.video.ffmpeg_process import file_url, open_input, piped, scratch_file
+from syncdance.tasks.video.probe import Media, open_container
 
 Chapter = tuple[float, float, str]  # start and stop in seconds, and name
 
@@ -42,8 +42,10 @@ def write_video(
     `drawn` pictures are flat enough for x264's quickest preset, which takes half the time.
     """
     frames, video = _raw_input(frames, "yuv420p", fps)
-    audio, audio_options = _soundtrack(sound, n_frames / fps if n_frames else None)
-    with _scratch("metadata.txt") as listing:
+    with (
+        _soundtrack(sound, n_frames / fps if n_frames else None) as (audio, audio_options),
+        scratch_file("metadata.txt") as listing,
+    ):
         # In a file, since a long song's beats would not fit on a command line.
         listing.write_text(_ffmetadata({**tags, "comment": comment}, chapters), "utf-8", "replace")
         # It has no streams, but ffmpeg-python names only inputs that are mapped, in this order.
@@ -74,7 +76,7 @@ def write_gif(
     frames: Iterable[np.ndarray], out: Path, sample: Iterable[np.ndarray], fps: float, comment: str
 ) -> None:
     """A looping GIF of BGR `frames`. Its palette comes from `sample`, so that they can stream."""
-    with _scratch("palette.png") as palette:
+    with scratch_file("palette.png") as palette:
         sample, video = _raw_input(sample, "bgr24", fps)
         _feed(sample, video.filter("palettegen").output(file_url(palette), update=1))
         frames, video = _raw_input(frames, "bgr24", fps)
@@ -89,12 +91,13 @@ def write_gif(
 
 def as_mp3(sound: Media | None, seconds: float) -> bytes:
     """Exactly `seconds` of `sound` or silence. At a constant rate, so browsers seek it exactly."""
-    if sound is None or sound.audio_stream is None:
-        audio, rate = ffmpeg.input("anullsrc=r=8000:cl=mono", format="lavfi"), "8k"
-    else:
-        audio, rate = sound_of(sound).filter("asetpts", "N/SR/TB").filter("apad"), "256k"
-    # Only in a file can ffmpeg go back and note the encoder's delay, which players then skip.
-    with _scratch("sound.mp3") as path:
+    with ExitStack() as stack:
+        if sound is None or sound.audio_stream is None:
+            audio, rate = ffmpeg.input("anullsrc=r=8000:cl=mono", format="lavfi"), "8k"
+        else:
+            audio, rate = stack.enter_context(sound_of(sound, t=seconds)).filter("apad"), "256k"
+        # Only in a file can ffmpeg go back and note the encoder's delay, which players then skip.
+        path = stack.enter_context(scratch_file("sound.mp3"))
         output = audio.output(
             file_url(path), t=seconds, audio_bitrate=rate, map_metadata=-1, map_chapters=-1
         )
@@ -102,33 +105,39 @@ def as_mp3(sound: Media | None, seconds: float) -> bytes:
         return path.read_bytes()
 
 
-def _soundtrack(sound: Media | None, seconds: float | None) -> tuple[list[Any], dict[str, Any]]:
+@contextmanager
+def _soundtrack(
+    sound: Media | None, seconds: float | None
+) -> Iterator[tuple[list[Any], dict[str, Any]]]:
     """No stream or one, and its output options. AAC is copied if it can be, and loses nothing."""
     if sound is None or sound.audio_stream is None:
-        return [], {}
+        yield [], {}
+        return
     ending = {"t": seconds} if seconds else {}
-    options = {"format_whitelist": SELF_CONTAINED_FORMATS}
-    with av.open(file_url(sound.path), options=options, metadata_errors="replace") as container:
+    with open_container(sound.path) as container:
         (stream,) = (one for one in container.streams.audio if one.index == sound.audio_stream)
-        n_channels = stream.codec_context.channels
-        if stream.codec_context.name == "aac" and _runs_from(
-            container.demux(stream), sound.start_s
-        ):
-            return [open_input(sound.path)[str(stream.index)]], {"acodec": "copy", **ending}
-    rate = f"{_AAC_KBITS_A_CHANNEL * max(2, n_channels)}k"
-    audio = sound_of(sound).filter("asetpts", "N/SR/TB")
-    return [audio], {"acodec": "aac", "audio_bitrate": rate, "aac_coder": "fast", **ending}
+        codec = stream.codec_context
+        rate = f"{_AAC_KBITS_A_CHANNEL * max(2, codec.channels)}k"
+        # Without a header for the whole stream, any packet may change the channels or the rate.
+        uniform_aac = codec.name == "aac" and codec.extradata
+        copied = uniform_aac and _runs_from(container.demux(stream), sound.start_s)
+    if copied:
+        yield [open_input(sound.path)[str(sound.audio_stream)]], {"acodec": "copy", **ending}
+        return
+    with sound_of(sound, **ending) as audio:
+        yield [audio], {"acodec": "aac", "audio_bitrate": rate, "aac_coder": "fast", **ending}
 
 
 def _runs_from(packets: Iterator[av.Packet], start_s: float) -> bool:
-    """Whether sound begins by `start_s` and has no gap, so that every player keeps it in step."""
-    due_s = start_s
+    """Whether sound begins by `start_s` and never jumps, so that every player keeps it in step."""
+    earliest_s, due_s = -math.inf, start_s
     try:
         for packet in packets:
             if packet.pts is not None and packet.time_base:
-                if packet.pts * packet.time_base > due_s + _SLACK_S:
+                time_s = float(packet.pts * packet.time_base)
+                if not earliest_s <= time_s <= due_s + _SLACK_S:
                     return False
-                due_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                earliest_s, due_s = time_s, time_s + (packet.duration or 0) * packet.time_base
     except av.FFmpegError:
         return False
     return True
@@ -163,9 +172,3 @@ def _escaped(text: str) -> str:
     text = re.sub(r"([=;#\\])", r"\\\1", re.sub(r"[\x00-\x1f]", " ", text))
     # ffmpeg takes even an escaped backslash at the end of a line to join it to the next.
     return f"{text} " if text.endswith("\\") else text
-
-
-@contextmanager
-def _scratch(name: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
-        yield Path(folder) / name

@@ -41,6 +41,12 @@ def open_input(path: Path, **options: Any) -> Any:
 
 
 @contextmanager
+def scratch_file(name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
+        yield Path(folder) / name
+
+
+@contextmanager
 def piped(output: Any, *, writing: bool = False) -> Iterator[IO[bytes]]:
     """Run ffmpeg and yield its standard output or, when `writing`, its standard input."""
     command = output.compile([executable(), "-nostdin", "-loglevel", "error", "-y"])

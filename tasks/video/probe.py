@@ -1,5 +1,7 @@
 """What a media file holds."""
 
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,7 @@ from syncdance.errors import UnusableSource
 from syncdance.tasks.video.ffmpeg_process import SELF_CONTAINED_FORMATS, file_url
 
 MAX_HOURS, MAX_SIDE = 4, 8192
+_MAX_STEP_BACK_S = 0.5  # the pieces of a broadcast can overlap a little
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,11 @@ class Media:
     picture: Picture | None
     audio_stream: int | None
     comment: str
-    audio_start_s: float = 0.0
 
 
 def probe(path: Path) -> Media:
     try:
-        with _open(path) as container:
+        with open_container(path) as container:
             # A player starts with the track that is marked default.
             audio = sorted(
                 container.streams.audio, key=lambda s: Disposition.default not in s.disposition
@@ -49,7 +51,6 @@ def probe(path: Path) -> Media:
                 picture=_picture(container),
                 audio_stream=audio[0].index if audio else None,
                 comment=container.metadata.get("comment", ""),
-                audio_start_s=_start_s(audio[0]) if audio else 0.0,
             )
     except av.FFmpegError as error:
         raise UnusableSource("it is not a video or audio file, or it is damaged") from error
@@ -60,32 +61,45 @@ def probe(path: Path) -> Media:
 
 def picture_times(media: Media, picture: Picture) -> np.ndarray:
     """When each stored picture is shown, in seconds from the file's start and in order."""
-    stamps = []
-    # Decoding is what judges a damaged file; here its readable part will do.
-    with _open(media.path) as container, suppress(av.FFmpegError):
-        for packet in container.demux(container.streams[picture.stream]):
-            if packet.pts is not None and packet.time_base and not packet.is_discard:
-                stamps.append(float(packet.pts * packet.time_base))
+    stamps = [shown_s for shown_s, _ in _packet_times(media.path, picture.stream)]
     return np.sort(stamps) - media.start_s
+
+
+def check_time_runs_on(media: Media, stream: int) -> None:
+    """Frames are placed by their timestamps, so what follows a restart would be dropped."""
+    latest_s = -math.inf
+    for _, decoded_s in _packet_times(media.path, stream):
+        if decoded_s is None:
+            continue
+        if decoded_s < latest_s - _MAX_STEP_BACK_S:
+            raise UnusableSource(
+                f"its timestamps start again after {latest_s - media.start_s:.0f} s, as in joined "
+                "files; give the parts, or mend a .ts or .vob with `ffmpeg -i FILE whole.mp4`"
+            )
+        latest_s = max(latest_s, decoded_s)
 
 
 def _length_s(path: Path, start_s: float) -> float:
     """Of a file that states none, as browsers record them. Reading stops past the limit."""
     length_s = 0.0
-    with _open(path) as container, suppress(av.FFmpegError):
-        for packet in container.demux():
-            if packet.pts is not None and packet.time_base:
-                length_s = max(length_s, float(packet.pts * packet.time_base) - start_s)
-            if length_s > MAX_HOURS * 3600:
-                break
+    for shown_s, _ in _packet_times(path):
+        length_s = max(length_s, shown_s - start_s)
+        if length_s > MAX_HOURS * 3600:
+            break
     return length_s
 
 
-def _start_s(stream: "av.stream.Stream") -> float:
-    return float((stream.start_time or 0) * (stream.time_base or 0))
+def _packet_times(path: Path, *streams: int) -> Iterator[tuple[float, float | None]]:
+    """When each packet of these streams, or of all, is shown, and when it is decoded."""
+    # Decoding is what judges a damaged file; here its readable part will do.
+    with open_container(path) as container, suppress(av.FFmpegError):
+        for packet in container.demux(*streams):
+            if packet.pts is not None and packet.time_base and not packet.is_discard:
+                decoded_s = None if packet.dts is None else float(packet.dts * packet.time_base)
+                yield float(packet.pts * packet.time_base), decoded_s
 
 
-def _open(path: Path) -> "av.container.InputContainer":
+def open_container(path: Path) -> "av.container.InputContainer":
     options = {"format_whitelist": SELF_CONTAINED_FORMATS}
     return av.open(file_url(path), options=options, metadata_errors="replace")
 

@@ -6,6 +6,7 @@ import pytest
 from syncdance.clock import FPS, SAMPLE_RATE
 from syncdance.errors import UnusableSource
 from syncdance.tasks.video.decode import read_frames, read_samples
+from syncdance.tasks.video.encode import as_mp3, write_video
 from syncdance.tasks.video.probe import probe
 from tests.fixtures import ffmpeg
 
@@ -58,14 +59,36 @@ def test_a_picture_that_changes_shape_is_not_stretched(saved):
     assert [(frame[32, :, 0] > 128).sum() for frame in frames] == [128] * FPS + [32] * FPS
 
 
-def test_sound_that_changes_channels_keeps_its_time(saved):
-    stereo = f"{white('64x64', seconds=2)} -itsoffset 1 {TONE} -ac 2 -c:a ac3"
-    surround = f"{white('64x64')} -f lavfi -i sine=880:d=1 -ac 6 -c:a ac3 -output_ts_offset 2"
-    samples = read_samples(probe(saved("show.ts", stereo, surround)))
-    assert len(samples) / SAMPLE_RATE == pytest.approx(3, abs=0.1)
-    before, first, second = np.array_split(samples, 3)
-    assert not before[: SAMPLE_RATE * 9 // 10].any()
-    assert (pitch(first), pitch(second)) == pytest.approx((440, 880), abs=2)
+@pytest.mark.parametrize(
+    ("codec", "change", "delay_s"), [("ac3", "-ac 6", 1), ("aac", "-ac 1 -ar 32000", 0)]
+)
+def test_sound_that_changes_format_keeps_its_time_read_or_exported(
+    saved, tmp_path, codec, change, delay_s
+):
+    first = f"{white('64x64', 25, 2)} -itsoffset {delay_s} {TONE} -ac 2 -c:a {codec}"
+    second = f"{white('64x64', 25)} -f lavfi -i sine=880:d=1 {change} -c:a {codec}"
+    show = probe(saved("show.ts", first, f"{second} -output_ts_offset 3"))
+    write_video(read_frames(show), tmp_path / "out.mp4", show)
+    (tmp_path / "out.mp3").write_bytes(as_mp3(show, 4))
+    for path in (show.path, tmp_path / "out.mp4", tmp_path / "out.mp3"):
+        samples = read_samples(probe(path))
+        assert len(samples) / SAMPLE_RATE == pytest.approx(4, abs=0.1)
+        seconds = [samples[at * SAMPLE_RATE + 1536 :][: SAMPLE_RATE * 4 // 5] for at in range(4)]
+        heard = [pitch(second) if abs(second).max() > 0.01 else 0 for second in seconds]
+        assert heard == pytest.approx([0, 440, 0, 880] if delay_s else [440, 0, 0, 880], abs=20)
+
+
+@pytest.mark.parametrize("name", ["joined.ts", "joined.vob", "joined.mkv"])
+def test_timestamps_that_start_again_are_refused_with_a_remedy(saved, tmp_path, name):
+    part = f"{white('64x64', 25, 2)} -f lavfi -i sine=440:d=2:r=48000"
+    media = probe(saved(name, part, part))
+    for read in (read_samples, lambda media: next(read_frames(media))):
+        with pytest.raises(UnusableSource, match="start again after 2 s"):
+            read(media)
+    if name != "joined.mkv":
+        ffmpeg("-i", media.path, whole := tmp_path / "whole.mp4")
+        assert len(list(read_frames(probe(whole)))) == pytest.approx(4 * FPS, abs=3)
+        assert len(read_samples(probe(whole))) / SAMPLE_RATE == pytest.approx(4, abs=0.1)
 
 
 @pytest.mark.parametrize(
