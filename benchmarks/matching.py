@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from syncdance.tasks.music.fingerprint import Fingerprint, fingerprint
-from syncdance.tasks.music.loudness import normalise
+from syncdance.tasks.music.loudness import normalised
 from syncdance.tasks.music.matching import Library
 from syncdance.tasks.video.decode import read_samples
 from syncdance.tasks.video.ffmpeg_process import executable
@@ -33,7 +33,7 @@ EDITS = {
 
 
 def heard(path: Path) -> Fingerprint:
-    return fingerprint(normalise(read_samples(probe(path))))
+    return fingerprint(np.hstack([*normalised(read_samples(probe(path)))]))
 
 
 def main(folder: Path, seed: int) -> None:

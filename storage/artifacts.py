@@ -1,10 +1,10 @@
 """What the stages make: files that never change, named after all that went into them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from syncdance.storage import schemas, seals, tables
 from syncdance.storage.workspace import Workspace
@@ -22,7 +22,7 @@ _SCHEMAS = {
     "scores": schemas.SCORES,
 }
 _OTHER_SUFFIXES = {"audio": ".flac", "review": ".jpg"}
-_SEALERS = {"audio": seals.sealed_flac, "review": seals.sealed_jpeg}
+_BLANK_IN = {"audio": seals.blank_in_flac, "review": seals.blank_in_jpeg}
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,34 @@ class Artifact:
         return has_frames and seals.is_stored(self.workspace, self.place)
 
     def write(self, columns: Mapping[str, Any], **notes: object) -> None:
-        table = tables.from_columns(_SCHEMAS[self.kind], columns, **notes)
-        self.workspace.write(self.place, tables.to_parquet(table))
+        with self.writing() as table:
+            table.add(columns)
+            table.notes.update(notes)
+
+    def writing(self) -> AbstractContextManager[tables.TableWriter]:
+        return tables.writing(self.workspace, self.place, _SCHEMAS[self.kind])
 
     def read(self, names: Sequence[str] | None = None) -> tables.Columns:
         return tables.to_columns(tables.read_table(self.workspace, self.place, names))
+
+    def parts(
+        self, names: Sequence[str] | None = None, stops: Iterable[int] | None = None
+    ) -> Iterator[tables.Columns]:
+        """A table that may be too large to read whole, in parts that end at the rows `stops`."""
+        return tables.read_parts(self.workspace, self.place, names, stops)
 
     def rows(self) -> list[dict[str, Any]]:
         return tables.read_table(self.workspace, self.place).to_pylist()
 
     def notes(self) -> dict[str, Any]:
-        return tables.notes_of(tables.read_table(self.workspace, self.place, []))
+        return tables.read_notes(self.workspace, self.place)
 
-    def write_bytes(self, content: bytes) -> None:
-        self.workspace.write(self.place, _SEALERS[self.kind](content))
+    def write_bytes(self, content: bytes | memoryview) -> None:
+        with seals.sealing(self.workspace, self.place) as file:
+            file.writelines(_BLANK_IN[self.kind](memoryview(content)))
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return seals.open_checked(self.workspace, self.place)
 
     def read_bytes(self) -> bytes:
         return seals.read_checked(self.workspace, self.place)

@@ -4,10 +4,14 @@ import io
 import json
 import re
 import zlib
-from pathlib import PurePosixPath
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 from syncdance.errors import SyncdanceError
 from syncdance.storage import memos
+from syncdance.storage.chunks import FileBytes, crc32
 from syncdance.storage.format import FORMAT, check_format
 from syncdance.storage.workspace import Workspace
 
@@ -36,16 +40,27 @@ def sealed(content: bytes) -> bytes:
     return b"".join([content[: end - 8], b"%08x" % zlib.crc32(content), content[end:]])
 
 
-def sealed_flac(flac: bytes) -> bytes:
+@contextmanager
+def sealing(workspace: Workspace, place: str) -> Iterator[IO[bytes]]:
+    """A file to write, with a `BLANK` in it, which is sealed and stored when the block ends."""
+    with workspace.writing(place) as draft, draft.open("wb+") as file:
+        yield file
+        file.flush()
+        content = FileBytes(file)
+        end, checksum = content.rfind(BLANK.encode()) + len(BLANK), crc32(content, 0, len(content))
+        file.seek(end - 8)
+        file.write(b"%08x" % checksum)
+
+
+def blank_in_flac(flac: memoryview) -> list[bytes | memoryview]:
     block = b"sync" + BLANK.encode()
-    application = b"\x02" + len(block).to_bytes(3) + block
-    return sealed(flac[:_FLAC_HEADER] + application + flac[_FLAC_HEADER:])
+    return [flac[:_FLAC_HEADER], b"\x02" + len(block).to_bytes(3) + block, flac[_FLAC_HEADER:]]
 
 
-def sealed_jpeg(jpeg: bytes) -> bytes:
+def blank_in_jpeg(jpeg: memoryview) -> list[bytes | memoryview]:
     after_jfif = 4 + int.from_bytes(jpeg[4:6])
     comment = b"\xff\xfe" + (2 + len(BLANK)).to_bytes(2) + BLANK.encode()
-    return sealed(jpeg[:after_jfif] + comment + jpeg[after_jfif:])
+    return [jpeg[:after_jfif], comment, jpeg[after_jfif:]]
 
 
 def write_plain(workspace: Workspace, place: str, content: bytes) -> None:
@@ -60,25 +75,41 @@ def read_plain(workspace: Workspace, place: str) -> bytes | None:
 
 
 def read_checked(workspace: Workspace, place: str) -> bytes:
-    if (content := workspace.read_if_there(place)) is None:
-        raise DamagedFile.at(workspace, place)
-    if not is_intact(content, place):
-        memos.distrust(workspace, place)
-        raise DamagedFile.at(workspace, place)
-    return content
+    with open_checked(workspace, place) as file:
+        return file.read()
+
+
+@contextmanager
+def open_checked(workspace: Workspace, place: str) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(stack.enter_context(workspace.local_file(place)).open("rb"))
+        except FileNotFoundError:
+            raise DamagedFile.at(workspace, place) from None
+        if not is_intact(FileBytes(file), place):
+            memos.distrust(workspace, place)
+            raise DamagedFile.at(workspace, place)
+        file.seek(0)
+        yield file
 
 
 def is_stored(workspace: Workspace, place: str) -> bool:
     """Whether `place` is there, and as it was written."""
-    return memos.is_sound(workspace, place, lambda file: is_intact(file.read_bytes(), place))
+
+    def check(path: Path) -> bool:
+        with path.open("rb") as file:
+            return is_intact(FileBytes(file), place)
+
+    return memos.is_sound(workspace, place, check)
 
 
-def is_intact(content: bytes, place: str) -> bool:
-    seal = _SEAL.match(content, max(0, content.rfind(b"syncdance format ")))
-    if not seal:
-        return _decodes(content, PurePosixPath(place).suffix)
-    before, after = memoryview(content)[: seal.start(2)], memoryview(content)[seal.end(2) :]
-    if zlib.crc32(after, zlib.crc32(b"0" * 8, zlib.crc32(before))) != int(seal[2], 16):
+def is_intact(content: bytes | FileBytes, place: str) -> bool:
+    at = max(0, content.rfind(b"syncdance format "))
+    if not (seal := _SEAL.match(content[at : at + 2 * len(BLANK)])):
+        return _decodes(content[:], PurePosixPath(place).suffix)
+    start, stop = at + seal.start(2), at + seal.end(2)
+    up_to_rest = zlib.crc32(b"0" * 8, crc32(content, 0, start))
+    if crc32(content, stop, len(content), up_to_rest) != int(seal[2], 16):
         return False
     check_format(int(seal[1]), place)
     return True

@@ -139,6 +139,17 @@ class Workspace:
             self._filesystem.put_file(str(file), self.locate(place))
 
     @contextmanager
+    def writing(self, place: str) -> Iterator[Path]:
+        """A file to write on this machine's disk, which becomes `place` if the block ends well."""
+        if self.is_local:
+            with self._draft_of(place) as draft:
+                yield draft
+            return
+        with self.scratch() as folder:
+            yield folder / "draft"
+            self.copy_in(folder / "draft", place)
+
+    @contextmanager
     def local_file(self, place: str) -> Iterator[Path]:
         """`place` on this machine's disk, for programs that need a path."""
         if self.is_local:

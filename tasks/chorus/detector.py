@@ -14,6 +14,7 @@ from syncdance.errors import require
 from syncdance.models.chorus.network import PRESETS, ChorusConfig, ChorusNetwork
 from syncdance.tasks.chorus.cues import chorus_cues
 from syncdance.tasks.chorus.curves import Decision, adaptive_threshold
+from syncdance.tasks.music.pieces import Samples
 from syncdance.tasks.music.spectra import magnitudes
 
 PRETRAINED = Path(__file__).with_name("network.safetensors")
@@ -44,7 +45,7 @@ def rebuild(architecture: dict[str, Any], weights: bytes) -> ChorusNetwork:
 
 
 def inputs_for(
-    config: ChorusConfig, music: dict[str, np.ndarray], samples: Callable[[], np.ndarray]
+    config: ChorusConfig, music: dict[str, np.ndarray], samples: Callable[[], Samples]
 ) -> np.ndarray:
     """[seconds * rows a second, inputs], from the music table or else from the `samples`."""
     if config.hears == "cues":

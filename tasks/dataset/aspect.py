@@ -4,6 +4,8 @@ Each cue is the logarithm of a width over a height, so a stretch moves them all 
 dancing style move them too, which is why small differences are left alone.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from syncdance import skeleton as joint
@@ -18,34 +20,19 @@ _SPREAD = np.array([0.1, 0.07, 0.08, 0.08])  # among unstretched videos
 # A pose network expects human proportions, and so reports only part of a stretched trunk.
 _RESPONSE = np.array([0.8, 0.8, 1, 1])
 _HUMAN_VOTES = 3  # sources' worth of trust in `_HUMAN`, for datasets too small to have a mean
+_SHOULDERS, _ELBOWS = [joint.R_SHOULDER, joint.L_SHOULDER], [joint.R_ELBOW, joint.L_ELBOW]
 SMALLEST_STRETCH = 1.22
 _LARGEST_STRETCH = 4  # an upright video that fills a wide screen is stretched by 3.2
 
 
-def measure_proportions(motion: Motion) -> np.ndarray:
-    """The cues [4] of a source's dancers; NaN for any that they never show soundly."""
-    poses = []
-    for rows in motion.tracks().values():
-        if motion.role[rows.start] == DANCER:
-            joints = motion.stage[rows]
-            height = apparent_size(joints * np.array([0, 1], np.float32))
-            # Only a whole, upright body has a height to measure by.
-            torso = joints[:, joint.MID_HIP, 1] - joints[:, joint.NECK, 1]
-            sound = is_whole(joints) & (torso > 0.6 * height) & (height > 0)
-            measured = np.where(motion.observed[rows][..., None], joints, np.nan)
-            poses.append(measured[sound] / height[sound, None, None])
-    if not poses:
-        return np.full(len(_HUMAN), np.nan)
-    pose = np.concatenate(poses)
-
+def measure_proportions(motion: Iterable[Motion], every: int = 1) -> np.ndarray:
+    """The cues [4] of a source's dancers, in `every` so many of their poses. NaN for any cue
+    that they never show soundly."""
+    sampled = [own[:, ::every].copy() for part in motion for own in _spans(part)]
+    spans = np.hstack([np.zeros((6, 0), np.float32), *sampled])
     # High percentiles: whatever turns toward the camera looks shorter, and nothing looks longer.
-    shoulders = _high(abs(pose[:, joint.R_SHOULDER, 0] - pose[:, joint.L_SHOULDER, 0]))
-    hips = _high(abs(pose[:, joint.R_HIP, 0] - pose[:, joint.L_HIP, 0]))
-    across, down = (
-        abs(joint.bone_vectors(pose)[:, joint.bone_to(joint.R_ELBOW, joint.L_ELBOW)])
-        .reshape(-1, 2)
-        .T
-    )
+    shoulders, hips = _high(spans[0]), _high(spans[1])
+    across, down = spans[2:].reshape(2, -1)
     upright_arm = _high(down, 95)
     arm = upright_arm if upright_arm > 0.44 else np.nan  # shorter, the arms never hang
     rise = down / np.nan_to_num(arm, nan=np.exp(_HUMAN[2]))
@@ -53,6 +40,24 @@ def measure_proportions(motion: Motion) -> np.ndarray:
     # Arms that are seldom raised mostly point at the camera when they are.
     level_arm = _high(across[level] / np.sqrt(1 - rise[level] ** 2), 95, min_frames=3 * FPS)
     return np.log(np.maximum([shoulders, hips, level_arm, level_arm / arm], 1e-3))
+
+
+def _spans(motion: Motion) -> list[np.ndarray]:
+    """For each dancer [6, frames], in upright torsos: the widths of shoulders and hips, then how
+    far each upper arm reaches across, and how far down."""
+    spans = []
+    for rows in motion.tracks().values():
+        if motion.role[rows.start] == DANCER:
+            joints = motion.stage[rows]
+            height = apparent_size(joints * np.array([0, 1], np.float32))
+            # Only a whole, upright body has a height to measure by.
+            torso = joints[:, joint.MID_HIP, 1] - joints[:, joint.NECK, 1]
+            sound = is_whole(joints) & (torso > 0.6 * height) & (height > 0)
+            x, y = np.where(motion.observed[rows][..., None], joints, np.nan)[sound].T
+            across = x[[joint.R_SHOULDER, joint.R_HIP, *_ELBOWS]]
+            across -= x[[joint.L_SHOULDER, joint.L_HIP, *_SHOULDERS]]
+            spans.append(abs(np.vstack([across, y[_ELBOWS] - y[_SHOULDERS]])) / height[sound])
+    return spans
 
 
 def stretches(proportions: np.ndarray) -> np.ndarray:

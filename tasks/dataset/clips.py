@@ -1,7 +1,7 @@
 """Cutting one source's motion into clips, and accounting for every other second."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
@@ -50,7 +50,7 @@ class _Dancer:
 
 
 def cut_clips(
-    motion: Motion,
+    motion: Iterable[Motion],
     barred: dict[str, np.ndarray],
     rule: ClipRule,
     given_leads: frozenset[int],
@@ -61,19 +61,17 @@ def cut_clips(
     every clip that it is in.
     """
     allowed = ~np.any(list(barred.values()), axis=0)
-    in_view, dancing = np.zeros((2, len(allowed)), bool)
+    in_view, dancing, taken_off = np.zeros((3, len(allowed)), bool)
     spans: list[Span] = []
-    shot_of = {number: motion.shot[rows.start] for number, rows in motion.tracks().items()}
-    for _, in_shot in itertools.groupby(motion.dancers().items(), lambda one: shot_of[one[0]]):
-        tracks, dancers = dict(in_shot), []
-        standings = prominence(list(tracks.values()))
-        for (number, track), standing in zip(tracks.items(), standings, strict=True):
-            usable = _is_dancing(track)
-            in_view[track.frames] |= is_whole(track.joints)
-            dancing[track.frames] |= usable
-            usable &= allowed[track.frames]
-            dancers.append(_Dancer(number, track, standing, usable, np.zeros_like(usable)))
-        spans += _choose_spans(dancers, rule.min_frames, given_leads)
+    for part in motion:
+        taken_off[_of_excluded_tracks(part)] = True
+        for dancers in _dancers_by_shot(part):
+            for dancer in dancers:
+                frames = dancer.track.frames
+                in_view[frames] |= is_whole(dancer.track.joints)
+                dancing[frames] |= dancer.usable
+                dancer.usable[~allowed[frames]] = False
+            spans += _choose_spans(dancers, rule.min_frames, given_leads)
     if rule.exact:
         spans = [part for span in spans for part in _whole_parts(span, rule.min_frames)]
     spans.sort(key=lambda span: (span.start_frame, span.lead, span.partner))
@@ -88,7 +86,7 @@ def cut_clips(
     columns["weight"] = np.array([np.mean(1 / sharing[span.frames]) for span in spans])
 
     lost, unexplained = {}, sharing == 0
-    excluded = barred.get("excluded", False) | _of_excluded_tracks(motion, len(allowed)) & ~dancing
+    excluded = barred.get("excluded", False) | taken_off & ~dancing
     causes = {
         **barred,
         "excluded": excluded,
@@ -102,11 +100,21 @@ def cut_clips(
     return columns, lost
 
 
-def _of_excluded_tracks(motion: Motion, n_frames: int) -> np.ndarray:
-    """[frames] in which a correction took a whole dancer off the stage. Their pixels stay."""
+def _of_excluded_tracks(motion: Motion) -> np.ndarray:
+    """The frames in which a correction took a whole dancer off the stage. Their pixels stay."""
     taken = is_whole(motion.pixels) & ~is_whole(motion.stage)
     taken &= np.isin(motion.role, [DANCER, EXCLUDED])
-    return np.isin(np.arange(n_frames), motion.frame[taken])
+    return motion.frame[taken]
+
+
+def _dancers_by_shot(motion: Motion) -> Iterator[list[_Dancer]]:
+    shot_of = {number: motion.shot[rows.start] for number, rows in motion.tracks().items()}
+    for _, in_shot in itertools.groupby(motion.dancers().items(), lambda one: shot_of[one[0]]):
+        numbers, tracks = zip(*in_shot, strict=True)
+        yield [
+            _Dancer(number, track, standing, _is_dancing(track), np.zeros(len(standing), bool))
+            for number, track, standing in zip(numbers, tracks, prominence([*tracks]), strict=True)
+        ]
 
 
 def _is_dancing(track: Track) -> np.ndarray:

@@ -34,6 +34,10 @@ class Correction:
     def excludes_source(self) -> bool:
         return self == Correction("exclude")
 
+    @property
+    def tracks(self) -> list[int]:
+        return [track for track in (self.track, self.other) if track is not None]
+
     def covers(self, frames: np.ndarray) -> np.ndarray:
         end_s = math.inf if self.end_s is None else self.end_s
         return (frames >= self.start_s * FPS) & (frames < end_s * FPS)
@@ -97,17 +101,26 @@ def _parse(row: dict[str, str], place: str) -> Correction:
     return Correction(action, tracks[0], tracks[1], start_s or 0.0, end_s)
 
 
+def check_tracks(correction: Correction, track: np.ndarray, shot: np.ndarray) -> None:
+    """Against these columns [rows] of the motion."""
+    shots = set()
+    for number in correction.tracks:
+        if not (own := track == number).any():
+            raise UnusableSource(f"its corrections name track {number}, which it does not have")
+        shots.add(shot[own.argmax()])
+    if len(shots) > 1:
+        raise UnusableSource(
+            f"its corrections swap tracks {correction.track} and {correction.other}, of two shots"
+        )
+
+
 def correct_motion(motion: Motion, corrections: Sequence[Correction]) -> Motion:
     """Apply, in order, the corrections that name a track. Tracks keep their numbers."""
     for correction in corrections:
-        named = [track for track in (correction.track, correction.other) if track is not None]
-        if missing := set(named) - set(motion.tracks()):
-            raise UnusableSource(
-                f"its corrections name track {min(missing)}, which it does not have"
-            )
+        check_tracks(correction, motion.track, motion.shot)  # a swap may have emptied one
         own = motion.track == correction.track
         if correction.action == "swap":
-            motion = _swapped(motion, named, correction)
+            motion = _swapped(motion, correction)
         elif correction.action == "lead":
             motion = replace(motion, role=np.where(own, DANCER, motion.role))
         else:
@@ -117,10 +130,9 @@ def correct_motion(motion: Motion, corrections: Sequence[Correction]) -> Motion:
     return motion
 
 
-def _swapped(motion: Motion, pair: list[int], correction: Correction) -> Motion:
+def _swapped(motion: Motion, correction: Correction) -> Motion:
+    pair = correction.tracks
     both = np.isin(motion.track, pair)
-    if len(set(motion.shot[both])) > 1:
-        raise UnusableSource(f"its corrections swap tracks {pair[0]} and {pair[1]}, of two shots")
     track = np.where(both & correction.covers(motion.frame), sum(pair) - motion.track, motion.track)
 
     # Each track needs a row for every frame that it spans, also where it now has a gap.

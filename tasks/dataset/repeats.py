@@ -11,12 +11,12 @@ from syncdance.clock import FPS
 from syncdance.skeleton import mirrored
 from syncdance.storage.artifacts import Artifact
 from syncdance.tasks.motion.casting import is_whole, shape_of
-from syncdance.tasks.motion.staging import Motion
+from syncdance.tasks.motion.parts import StoredMotion
 from syncdance.tasks.music.fingerprint import Fingerprint
 from syncdance.tasks.music.matching import Library, Match
 
-# About 4,200 minutes. In a far larger library, every triplet is too common to count.
-_LIBRARY_PEAKS = 3_000_000
+# About 2,000 minutes, in 0.7 GB. In a far larger library, every triplet is too common to count.
+_LIBRARY_PEAKS = 1_500_000
 _MIN_COPIED_SHARE = 0.7
 _MAX_MISS = 0.3  # of the dance's own movement; two people on one choreography differ by more
 
@@ -76,9 +76,7 @@ def _judge(one: Candidate, other: Candidate, match: Match, compared: Collection[
         shared_s > _MIN_COPIED_SHARE * one.seconds,
         shared_s * match.speed > _MIN_COPIED_SHARE * other.seconds,
     ]
-    same = any(within) and _same_dance(
-        Motion(**one.motion.read()), Motion(**other.motion.read()), match
-    )
+    same = any(within) and _same_dance(StoredMotion(one.motion), StoredMotion(other.motion), match)
     # Of two whole copies, the one that an earlier version used stays, or else the longer.
     is_copy = within[0] and (
         not within[1] or other.content in compared or one.seconds < other.seconds - 0.1
@@ -87,7 +85,7 @@ def _judge(one: Candidate, other: Candidate, match: Match, compared: Collection[
     return Repeat(first.content, second.content, same)
 
 
-def _same_dance(motion: Motion, other: Motion, match: Match) -> bool:
+def _same_dance(motion: StoredMotion, other: StoredMotion, match: Match) -> bool:
     """Whether the longest-seen dancer of `motion` is in `other`, perhaps mirrored."""
     frames, moves = max(_dancers(motion), key=lambda dancer: len(dancer[0]))
     there = np.rint(match.offset_s * FPS + match.speed * frames)
@@ -101,13 +99,12 @@ def _same_dance(motion: Motion, other: Motion, match: Match) -> bool:
     return False
 
 
-def _dancers(motion: Motion) -> list[tuple[np.ndarray, np.ndarray]]:
+def _dancers(motion: StoredMotion) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each dancer's whole frames, and their joints about the hips in those."""
-    return [
-        (track.frames[whole], shape_of(track.joints, track.size)[whole])
-        for track in motion.dancers().values()
-        if (whole := is_whole(track.joints)).any()
-    ]
+    for part in motion:
+        for track in part.dancers().values():
+            if (whole := is_whole(track.joints)).any():
+                yield track.frames[whole], shape_of(track.joints, track.size)[whole]
 
 
 def _standardised(moves: np.ndarray) -> np.ndarray:

@@ -17,13 +17,6 @@ _PAIRS_AT_ONCE = 1 << 13
 
 
 def find_cuts(
-    people: Sequence[np.ndarray], times_s: np.ndarray, picture_changes: np.ndarray | None = None
-) -> np.ndarray:
-    """Which pictures begin a shot, from each one's `people` [people, 15, 2]."""
-    return cuts_from(moves_of(people, before=people[0][:0]), times_s, picture_changes)
-
-
-def cuts_from(
     moves: np.ndarray, times_s: np.ndarray, picture_changes: np.ndarray | None = None
 ) -> np.ndarray:
     """Which pictures begin a shot, from `moves_of` their people.

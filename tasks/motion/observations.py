@@ -1,6 +1,7 @@
 """What a source shows before anyone is identified. The fields are their tables' columns."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,3 +50,15 @@ class Observations:
     poses: Poses
     width: int
     height: int
+
+
+Keep = Callable[[Poses], object]
+# Hands a source's poses to its argument part by part, and returns the frames, width and height.
+Observer = Callable[[Keep], tuple[Frames, int, int]]
+
+
+def gathered(observer: Observer) -> Observations:
+    parts: list[Poses] = []
+    frames, width, height = observer(parts.append)
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Observations(frames, Poses(*map(np.concatenate, columns)), width, height)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from syncdance.body import apparent_size
-from syncdance.errors import UnusableSource
 from syncdance.skeleton import MID_HIP
 from syncdance.tasks.motion.casting import DANCER, cast, ranking
 from syncdance.tasks.motion.observations import Observations
@@ -54,7 +53,9 @@ class Motion:
         return slice(first, first + n_frames)
 
 
-def stage_motion(observations: Observations, track_of_pose: np.ndarray) -> tuple[Motion, list[int]]:
+def stage_motion(
+    observations: Observations, track_of_pose: np.ndarray, first_track: int = 0
+) -> tuple[Motion, list[int]]:
     """The motion, and the tracks that the source itself names as leads."""
     poses = observations.poses
     parts: list[tuple[np.ndarray, ...]] = []
@@ -70,21 +71,18 @@ def stage_motion(observations: Observations, track_of_pose: np.ndarray) -> tuple
         roles = cast(tracks)
         order = _given_order([poses.slot[own] for own in rows])
         if order is not None:
-            given_leads.append(len(parts))
+            given_leads.append(first_track + len(parts))
             roles[order[0]] = DANCER
         dancers = [track for track, role in zip(tracks, roles, strict=True) if role == DANCER]
         origin, torso = _stage_of(dancers or tracks)
 
         for index in ranking(tracks, roles) if order is None else order:
             track = tracks[index]
-            labels = (
-                np.full(len(track.joints), label) for label in (len(parts), shot, roles[index])
-            )
+            names = (first_track + len(parts), shot, roles[index])
+            labels = (np.full(len(track.joints), name) for name in names)
             pixels = frames.unsteady(track.frames, track.joints)
             stage = (track.joints - origin) / torso
             parts.append((track.frames, *labels, pixels, stage, track.confidence, track.observed))
-    if not parts:
-        raise UnusableSource("nobody is in view")
     return Motion(*map(np.concatenate, zip(*parts, strict=True))), given_leads
 
 

@@ -15,15 +15,14 @@ _MIN_JOINTS = 5
 _MIN_FRAMES = FPS // 2
 _MIN_DENSITY = 0.2  # a ghost flickers: it is seen in few of the frames that it spans
 _DOUBLE_DISTANCE = 0.2  # torsos
-_BLOCK_ROWS = 1 << 16  # bounds the working memory for hours of video
+_PAIRS_AT_ONCE = 1 << 13
 
 
 def track_people(observations: Observations) -> dict[str, np.ndarray]:
     """The columns of the tracks table: a row for each row of the poses."""
     frames, poses = observations.frames, observations.poses
     joints = frames.steady(poses.frame, poses.keypoints[..., :2])
-    blocks = np.split(joints, range(_BLOCK_ROWS, len(joints), _BLOCK_ROWS))
-    size = np.concatenate([pose_size(block) for block in blocks])
+    size = pose_size(joints)
     trackable = (size > 0) & (np.isfinite(joints[..., 0]).sum(-1) >= _MIN_JOINTS)
 
     box_tracks, tracks = np.full((2, len(joints)), -1)
@@ -49,23 +48,23 @@ def _slots_are_identities(seen: Sightings, slots: np.ndarray) -> bool:
     """Whether a keypoints file already knows who is who, which no tracker could improve on."""
     if slots.min() < 0:
         return False
-    joints = np.full(
-        (seen.frame[-1] + 1, slots.max() + 1, *seen.joints.shape[1:]), np.nan, np.float32
-    )
-    joints[seen.frame, slots] = seen.joints / np.median(seen.size)
-    for slot, poses in enumerate(joints.swapaxes(0, 1)):
-        frames = seen.frame[slots == slot]
-        if len(frames) < 2:
-            continue
-        stays = pose_distance(poses[frames[:-1]], poses[frames[1:]])
-        nearest = pose_distance(joints[frames[:-1]], poses[frames[1:], None]).min(-1)
-        comparable = np.isfinite(stays)
+    row_at = np.full((seen.frame[-1] + 1, slots.max() + 1), -1, np.int32)
+    row_at[seen.frame, slots] = np.arange(len(slots))
+    # Row -1 is nobody.
+    joints = np.concatenate([seen.joints / np.median(seen.size), seen.joints[:1] * np.nan])
+    order = np.argsort(slots, kind="stable")
+    steps = np.stack([order[:-1], order[1:]])[:, np.diff(slots[order]) == 0]
+    for before, after in np.array_split(
+        steps, len(slots) * row_at.shape[1] // _PAIRS_AT_ONCE + 1, 1
+    ):
+        stays = pose_distance(joints[before], joints[after])
+        nearest = pose_distance(joints[row_at[seen.frame[before]]], joints[after, None]).min(-1)
         taken_over = stays > 2 * nearest + 0.1
-        leaps = stays > 0.7 + 0.1 * np.diff(frames)
-        if ((taken_over | leaps) & comparable).any():
+        leaps = stays > 0.7 + 0.1 * (seen.frame[after] - seen.frame[before])
+        if ((taken_over | leaps) & np.isfinite(stays)).any():
             return False
     # People listed from left to right change places without a leap whenever they cross.
-    across = np.diff(joints[:, :, MID_HIP, 0], axis=1)
+    across = np.diff(joints[row_at, MID_HIP, 0], axis=1)
     in_order = not (across < 0).any() or not (across > 0).any()
     return not (in_order and (abs(across) < 0.3).any())
 

@@ -1,6 +1,7 @@
 """The paper's 437 music features and the beats, one row for each frame of the clock."""
 
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 from librosa import piptrack, pitch_tuning, power_to_db
@@ -10,16 +11,28 @@ from librosa.onset import onset_strength
 
 from syncdance.clock import FPS, HOP, SAMPLE_RATE, frame_count
 from syncdance.music_layout import N_MFCC, N_TEMPO_LAGS, ONSET
+from syncdance.tasks.music.pieces import Samples, pieces
 from syncdance.tasks.music.presence import music_present
 from syncdance.tasks.music.rhythm import find_beats, tempogram
 from syncdance.tasks.music.spectra import magnitudes
 
 _FFT = 2048
+_MARGIN = 15 * SAMPLE_RATE  # heard on each side of a piece, so that no join shows
 # Beats are tracked four times finer than the clock, on which 120 and 129 BPM are neighbours.
 _BEAT_HOP = HOP // 4
 
 # Short clips underfill the lowest octaves' windows, and drums alone have no tuning.
 warnings.filterwarnings("ignore", "n_fft=|Trying to estimate tuning")
+
+
+def describe_pieces(samples: Samples) -> Iterator[dict[str, np.ndarray]]:
+    """The music table, piece by piece. Each has its own tuning and tempo, as a mix's songs do."""
+    for piece in pieces(samples):
+        start = max(piece.start - _MARGIN, 0)
+        columns = describe_music(samples[start : piece.stop + _MARGIN])
+        columns["beat_s"] += start / SAMPLE_RATE
+        own = slice(frame_count(piece.start - start), frame_count(piece.stop - start))
+        yield {name: column[own] for name, column in columns.items()}
 
 
 def describe_music(samples: np.ndarray) -> dict[str, np.ndarray]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from syncdance.clock import SAMPLE_RATE
+from syncdance.tasks.music.pieces import Samples
 from syncdance.tasks.music.spectra import magnitudes
 
 _FFT, _HOP = 1024, 128
@@ -19,7 +20,7 @@ class Fingerprint:
     octave: np.ndarray  # [peaks]
 
 
-def fingerprint(samples: np.ndarray) -> Fingerprint:
+def fingerprint(samples: Samples) -> Fingerprint:
     parts, first = [], 0
     for block in magnitudes(samples, _FFT, _HOP):
         column, octave = _peaks(block[_LOWEST_BIN:_HIGHEST_BIN].astype(np.float32, order="C"))

@@ -7,11 +7,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 
 from syncdance.clock import SAMPLE_RATE
+from syncdance.tasks.music.pieces import Samples
 
 _BLOCK = 60 * SAMPLE_RATE
 
 
-def magnitudes(samples: np.ndarray, n_fft: int, hop: int) -> Iterator[np.ndarray]:
+def magnitudes(samples: Samples, n_fft: int, hop: int) -> Iterator[np.ndarray]:
     """Blocks [bins, columns] of Hann windows, centred on every `hop`th sample up to the end."""
     window = np.hanning(n_fft + 1)[:-1].astype(np.float32)
     for start in range(0, len(samples) + 1, _BLOCK):

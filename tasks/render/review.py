@@ -10,7 +10,7 @@ from syncdance.music_layout import CHROMA, MFCC, ONSET, TEMPOGRAM
 from syncdance.storage.artifacts import InputFile
 from syncdance.storage.tables import Columns
 from syncdance.tasks.motion.casting import DANCER, is_whole
-from syncdance.tasks.motion.staging import Motion
+from syncdance.tasks.motion.parts import StoredMotion
 from syncdance.tasks.render.figures import Colour, blend, dancer_colour
 from syncdance.tasks.render.overlay import OTHERS, draw_tracks
 from syncdance.tasks.video.decode import read_frames
@@ -44,26 +44,23 @@ def pictures_for(
 
 def draw_review(
     pictures: dict[int, np.ndarray],
-    motion: Motion,
+    motion: StoredMotion,
     notes: dict[str, Any],
     clips: Columns,
     music: Columns,
+    features: np.ndarray,
     chorus: Columns,
     music_offset: int,
 ) -> bytes:
-    """A JPEG. All rows under the pictures share one time axis."""
+    """A JPEG. All rows under the pictures share one time axis, which `features` span."""
     n_frames = notes["n_frames"]
-    for number, picture in pictures.items():
-        scale = np.divide(picture.shape[1::-1], (notes["width"], notes["height"]))
-        draw_tracks(picture, motion, np.flatnonzero(motion.frame == number), scale)
-        _write(picture, f"{number / FPS:.1f} s", 4, 14)
-    strip = np.hstack(list(pictures.values()))
+    strip = _film_strip(pictures, motion, (notes["width"], notes["height"]))
 
     kept = np.zeros(n_frames, bool)
     for start, length in zip(clips["start_frame"], clips["n_frames"], strict=True):
         kept[start : start + length] = True
     heard = (np.arange(n_frames) + music_offset).clip(max=len(music["beat_s"]) - 1)
-    features, timbre = music["features"], music["features"][heard, MFCC]
+    timbre = features[:, MFCC]
     rows = [
         np.pad(strip, ((0, 4), (0, WIDTH - strip.shape[1]), (0, 0))),
         *_track_lanes(motion, n_frames),
@@ -71,20 +68,32 @@ def draw_review(
         _marks("music", music["is_music"][heard], (232, 200, 64)),
         _marks("chorus", chorus["is_chorus"][heard // FPS], (84, 196, 255)),
         _marks("beats", np.isfinite(music["beat_s"][heard]), _INK, thin=True),
-        _heat("onsets", features[heard, ONSET, None], _ROW),
+        _heat("onsets", features[:, ONSET, None], _ROW),
         _heat("MFCC", (timbre - timbre.mean(0)) / (timbre.std(0) + 1e-6), 30),
-        _heat("chroma", features[heard, CHROMA], 24),
-        _heat("tempogram", features[:, TEMPOGRAM][heard, _TEMPO_LAGS], 30),
+        _heat("chroma", features[:, CHROMA], 24),
+        _heat("tempogram", features[:, TEMPOGRAM][:, _TEMPO_LAGS], 30),
         _time_axis(n_frames),
     ]
     return cv2.imencode(".jpg", np.vstack(rows), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
-def _track_lanes(motion: Motion, n_frames: int) -> list[np.ndarray]:
+def _film_strip(
+    pictures: dict[int, np.ndarray], motion: StoredMotion, size: tuple[int, int]
+) -> np.ndarray:
+    for part in motion:
+        for number, picture in pictures.items():
+            scale = np.divide(picture.shape[1::-1], size)
+            draw_tracks(picture, part, np.flatnonzero(part.frame == number), scale)
+    for number, picture in pictures.items():
+        _write(picture, f"{number / FPS:.1f} s", 4, 14)
+    return np.hstack(list(pictures.values()))
+
+
+def _track_lanes(parts: StoredMotion, n_frames: int) -> list[np.ndarray]:
     """A lane for each place in a shot's cast. A track is dim where its person is not whole."""
     lanes: list[np.ndarray] = []
     first_of_shot: dict[int, int] = {}
-    for track, rows in motion.tracks().items():
+    for motion, track, rows in ((part, *one) for part in parts for one in part.tracks().items()):
         lane = track - first_of_shot.setdefault(motion.shot[rows.start], track)
         if lane >= _MAX_LANES:
             continue

@@ -1,21 +1,29 @@
 """Keypoints that were found elsewhere, as observations on our skeleton and clock."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from syncdance.clock import FPS, pictures_shown, to_frames
 from syncdance.errors import UnusableSource
 from syncdance.skeleton import CHILDREN, MID_HIP, N_JOINTS, NECK, PARENTS, bone_lengths
-from syncdance.tasks.motion.cuts import cuts_from, moves_of
-from syncdance.tasks.motion.observations import STILL_CAMERA, Frames, Observations, Poses
+from syncdance.tasks.motion.cuts import find_cuts, moves_of
+from syncdance.tasks.motion.observations import (
+    STILL_CAMERA,
+    Frames,
+    Keep,
+    Observations,
+    Poses,
+    gathered,
+)
 from syncdance.tasks.pose.layouts import OUR_JOINTS_IN, to_our_skeleton
 from syncdance.tasks.video.probe import MAX_HOURS
 
 MAX_PEOPLE = 100
 MAX_POSES = 10_000_000  # frames × people: 4 hours of 23 people, or 55 minutes of 100
-BLOCK_POSES = 100_000
+BLOCK_POSES = 50_000
 _MAX_COORDINATE = 1e7  # beyond it lie the stand-ins for infinity
 
 
@@ -52,17 +60,10 @@ def check_shape(shape: tuple[int, ...], fps: float) -> None:
 def observations_of(keypoints: np.ndarray, fps: float, ordered: bool) -> Observations:
     """Of `keypoints` [pictures, people, joints, 2 or 3] that are in memory."""
     check_shape(keypoints.shape, fps)
-    return observe_whole(Keypoints(len(keypoints), fps, ordered, [keypoints]))
+    return gathered(partial(observe, Keypoints(len(keypoints), fps, ordered, [keypoints])))
 
 
-def observe_whole(keypoints: Keypoints) -> Observations:
-    parts: list[Poses] = []
-    frames, width, height = observe(keypoints, parts.append)
-    columns = zip(*(vars(part).values() for part in parts), strict=True)
-    return Observations(frames, Poses(*map(np.concatenate, columns)), width, height)
-
-
-def observe(keypoints: Keypoints, keep: Callable[[Poses], object]) -> tuple[Frames, int, int]:
+def observe(keypoints: Keypoints, keep: Keep) -> tuple[Frames, int, int]:
     """Hands the poses to `keep` block by block. Returns the frames, the width and the height."""
     times_s = np.arange(keypoints.n_pictures) / keypoints.fps
     shown = pictures_shown(times_s, keypoints.n_frames)
@@ -89,7 +90,7 @@ def observe(keypoints: Keypoints, keep: Callable[[Poses], object]) -> tuple[Fram
         raise UnusableSource("its people are upside down; y must point down, as in a picture")
 
     cuts = np.zeros(len(shown), bool)
-    cuts[~repeat] = cuts_from(np.hstack(moves), times_s[shown][~repeat])
+    cuts[~repeat] = find_cuts(np.hstack(moves), times_s[shown][~repeat])
     camera = np.tile(np.array(STILL_CAMERA, np.float32), (len(shown), 1))
     width, height = np.ceil(extent)
     return Frames(times_s[shown], repeat, cuts, camera), int(width), int(height)

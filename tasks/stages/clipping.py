@@ -1,5 +1,6 @@
 """The stages in which a source's motion meets its music."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,16 +12,18 @@ from syncdance.tasks.dataset.aspect import measure_proportions
 from syncdance.tasks.dataset.corrections import Correction
 from syncdance.tasks.motion.casting import DANCER
 from syncdance.tasks.motion.gaps import MAX_BODY_GAP
-from syncdance.tasks.motion.staging import Motion
+from syncdance.tasks.motion.parts import StoredMotion
 from syncdance.tasks.render.review import draw_review, pictures_for
 from syncdance.tasks.stages.sound import music_offset, read_alignment
 from syncdance.tasks.stages.steps import stage
 from syncdance.tasks.video.probe import probe
 
 _MAX_OVERHANG_S = 0.5
+_MAX_POSES = 1_000_000  # that proportions are measured in
+_MAX_DRAWN_FRAMES = 20_000
 
 
-@stage("clips", version=1)
+@stage("clips", version=2)
 def cut_clips(
     out: Artifact,
     video: InputFile | None,
@@ -47,7 +50,7 @@ def cut_clips(
     barred["no music"] = ~np.isin(frames + offset, np.flatnonzero(is_music))
     barred["still picture"] = long_runs(repeat, MAX_BODY_GAP)
 
-    tracks = Motion(**motion.read())
+    tracks = StoredMotion(motion)
     columns, lost_s = clips.cut_clips(
         tracks, barred, rule, frozenset(motion.notes()["given_leads"])
     )
@@ -57,16 +60,14 @@ def cut_clips(
             # The file is cut off, or its sound runs on.
             if (stated_s := probe(path).duration_s) > seconds + _MAX_OVERHANG_S:
                 seconds, lost_s["no picture"] = stated_s, stated_s - seconds
-    dancing = tracks.observed[tracks.role == DANCER]
+    cues = measure_proportions(tracks, every=len(motion.read(["shot"])["shot"]) // _MAX_POSES + 1)
     out.write(
         columns,
         seconds=seconds,
         lost_s=lost_s,
         music_offset=offset,
-        proportions=[
-            None if np.isnan(cue) else cue for cue in measure_proportions(tracks).tolist()
-        ],
-        observed_share=float(dancing.mean()) if dancing.size else 0.0,
+        proportions=[None if np.isnan(cue) else cue for cue in cues.tolist()],
+        observed_share=_observed_share(motion),
     )
 
 
@@ -81,13 +82,34 @@ def picture_for_review(
 ) -> None:
     notes = motion.notes()
     pictures = pictures_for(video, notes["n_frames"], notes["width"], notes["height"])
+    offset = cut.notes()["music_offset"]
     picture = draw_review(
         pictures,
-        Motion(**motion.read()),
+        StoredMotion(motion),
         notes,
         cut.read(),
-        music.read(),
+        music.read(["is_music", "beat_s"]),
+        _features_to_draw(music, offset, notes["n_frames"]),
         chorus.read(),
-        cut.notes()["music_offset"],
+        offset,
     )
     out.write_bytes(picture)
+
+
+def _observed_share(motion: Artifact) -> float:
+    """Of the dancers' joints."""
+    n_observed = n_joints = 0
+    for part in motion.parts(["role", "observed"]):
+        dancing = part["observed"][part["role"] == DANCER]
+        n_observed, n_joints = n_observed + int(dancing.sum()), n_joints + dancing.size
+    return n_observed / max(n_joints, 1)
+
+
+def _features_to_draw(music: Artifact, offset: int, n_frames: int) -> np.ndarray:
+    """[rows, 437], evenly through the video: every frame of a song, and fewer of a concert."""
+    every = n_frames // _MAX_DRAWN_FRAMES + 1
+    parts = music.parts(["features"], itertools.count(1000 * every, 1000 * every))
+    features = np.concatenate([part["features"][::every].copy() for part in parts])
+    return features[
+        (np.arange(offset, offset + n_frames, every) // every).clip(max=len(features) - 1)
+    ]

@@ -1,7 +1,9 @@
 """Pictures and sound of a media file, placed on the one clock by their timestamps."""
 
+import io
 import math
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -71,11 +73,17 @@ def read_frames(
 
 def read_samples(media: Media) -> np.ndarray:
     """Mono audio [samples] at the clock's rate."""
+    write_samples(media, raw := io.BytesIO())
+    return np.frombuffer(raw.getbuffer(), np.float32)
+
+
+def write_samples(media: Media, file: IO[bytes]) -> None:
+    """The same into `file`, as raw float32."""
     with (
         sound_of(media, ac=1, ar=SAMPLE_RATE) as sound,
         _decoding(sound.output("pipe:", format="f32le"), "audio") as pipe,
     ):
-        return np.frombuffer(pipe.read(), np.float32)
+        shutil.copyfileobj(pipe, file)
 
 
 @contextmanager

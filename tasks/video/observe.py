@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,13 +12,14 @@ from syncdance import skeleton as joint
 from syncdance.clock import FPS, pictures_shown
 from syncdance.errors import UnusableSource
 from syncdance.tasks.motion.cuts import find_cuts
-from syncdance.tasks.motion.observations import STILL_CAMERA, Frames, Observations, Poses
+from syncdance.tasks.motion.observations import STILL_CAMERA, Frames, Keep, Observations, gathered
 from syncdance.tasks.pose.choice import finder_for
 from syncdance.tasks.pose.network import rescale, resized
 from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.pose.threads import map_in_order
 from syncdance.tasks.video.camera import ChangeWatch, camera_path, step_back
 from syncdance.tasks.video.decode import capped_size, picture_of, read_frames
+from syncdance.tasks.video.pose_log import PoseLog
 from syncdance.tasks.video.probe import Media, picture_times
 
 _SMALL_SIDE = 320  # the longer side of the frames that camera and colours are read from
@@ -31,6 +33,11 @@ _ALONG_CLOTH = np.linspace(0.2, 0.75, 5)[:, None]
 
 
 def observe_video(media: Media, model: PoseModel) -> Observations:
+    return gathered(partial(watch_video, media, model))
+
+
+def watch_video(media: Media, model: PoseModel, keep: Keep) -> tuple[Frames, int, int]:
+    """Hands the poses to `keep` as they come. Returns the frames, the width and the height."""
     picture = picture_of(media)
     displayed = np.array([picture.width, picture.height])
     finder = finder_for(media, model)
@@ -40,7 +47,7 @@ def observe_video(media: Media, model: PoseModel) -> Observations:
 
     watch = ChangeWatch()
     repeats: list[bool] = []
-    waiting: deque[tuple[np.ndarray, np.ndarray]] = deque()  # small pictures, in colour and grey
+    waiting: deque[tuple[int, np.ndarray, np.ndarray]] = deque()  # frame, small picture, its grey
 
     def new_pictures() -> Iterator[tuple[np.ndarray, bool]]:
         last = None
@@ -50,20 +57,19 @@ def observe_video(media: Media, model: PoseModel) -> Observations:
             if not repeats[-1]:
                 last, small = frame, resized(frame, tuple(small_size))
                 grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
-                waiting.append((small, grey))
+                waiting.append((len(repeats) - 1, small, grey))
                 yield frame, watch.may_begin_shot(grey)
 
-    people: list[np.ndarray] = []
-    colours: list[np.ndarray] = []
+    log = PoseLog(keep)
 
     def neighbours() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Each two grey pictures in a row, with the people of both."""
         last = None
         for keypoints in finder.people_in_each(new_pictures()):
-            small, grey = waiting.popleft()
-            people.append(rescale(keypoints, to_displayed))
-            joints = rescale(people[-1], to_small)[..., :2]
-            colours.append(_cloth_colours(small, joints))
+            frame, small, grey = waiting.popleft()
+            people = rescale(keypoints, to_displayed)
+            joints = rescale(people, to_small)[..., :2]
+            log.add(frame, people, _cloth_colours(small, joints))
             if last is not None:
                 yield last[0], grey, np.concatenate([last[1], joints])
             last = grey, joints
@@ -72,21 +78,17 @@ def observe_video(media: Media, model: PoseModel) -> Observations:
         STILL_CAMERA,
         *map_in_order(lambda two: step_back(*two), neighbours(), _CAMERA_THREADS),
     ]
-    if not people:
+    if not repeats:
         raise UnusableSource("its video has no frames")
+    log.flush(stop=len(repeats))
 
     repeat = np.array(repeats)
     shown = np.cumsum(~repeat) - 1
     times_s = _times(media, len(repeat))
-    cuts = find_cuts([own[..., :2] for own in people], times_s[~repeat], watch.sudden_changes())
+    cuts = find_cuts(np.hstack(log.moves), times_s[~repeat], watch.sudden_changes())
     camera = camera_path(steps, cuts) / np.array([1, *to_small], np.float32)
     frames = Frames(times_s, repeat, cuts[shown] & ~repeat, camera[shown])
-    frame = np.repeat(np.arange(len(shown)), [len(people[index]) for index in shown])
-    keypoints, cloth = (
-        np.concatenate([own[index] for index in shown]) for own in (people, colours)
-    )
-    poses = Poses(frame, keypoints, cloth, np.full(len(frame), -1))
-    return Observations(frames, poses, picture.width, picture.height)
+    return frames, picture.width, picture.height
 
 
 def _times(media: Media, n_frames: int) -> np.ndarray:

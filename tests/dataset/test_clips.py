@@ -19,7 +19,7 @@ def clips_of(joints, rule=ClipRule(90, exact=False), silent=slice(0)):
     barred = np.zeros(len(joints), bool)
     barred[silent] = True
     motion = motion_of(joints, ordered=True)
-    clips, lost = cut_clips(motion, {"no music": barred}, rule, frozenset())
+    clips, lost = cut_clips([motion], {"no music": barred}, rule, frozenset())
     rows = zip(
         *(clips[name].tolist() for name in ("start_frame", "n_frames", "lead", "partner")),
         strict=True,
@@ -86,7 +86,7 @@ def test_clips_hold_only_whole_dancers_and_every_second_is_counted(gaps):
 def test_a_stretched_upload_is_corrected_and_the_rest_left_alone():
     factors = [1, 1, 1.05, 1.5, 0.67]
     cues = [
-        measure_proportions(motion_of(dance(2, "VC", seed) * (factor, 1), ordered=True))
+        measure_proportions([motion_of(dance(2, "VC", seed) * (factor, 1), ordered=True)])
         for seed, factor in enumerate(factors)
     ]
     found = stretches(np.array(cues))
@@ -97,7 +97,10 @@ def test_a_stretched_upload_is_corrected_and_the_rest_left_alone():
 def test_real_unstretched_motion_is_left_alone(data):
     files = sorted([*data.glob("salsa/*.npz"), *data.glob("ballroom/*.npz")])[::5]
     cues = np.array(
-        [measure_proportions(motion_of(np.load(file)["keypoints"], ordered=True)) for file in files]
+        [
+            measure_proportions([motion_of(np.load(file)["keypoints"], ordered=True)])
+            for file in files
+        ]
     )
     assert (stretches(cues) == 1).all()
     assert all(stretches(alone[None]) == 1 for alone in cues)

@@ -14,7 +14,7 @@ from syncdance.tasks.chorus.detector import decide, pretrained
 from syncdance.tasks.chorus.rule import detect_chorus
 from syncdance.tasks.demo.songs import compose
 from syncdance.tasks.music.features import describe_music
-from syncdance.tasks.music.loudness import normalise
+from syncdance.tasks.music.loudness import normalised
 from tests.fixtures import on_the_clock, tune
 
 POP_SONG = compose(7, 118, "VCVVCVC")
@@ -30,7 +30,7 @@ SOUNDS = {
 
 @functools.cache
 def music(sound):
-    columns = describe_music(normalise(SOUNDS[sound]()))
+    columns = describe_music(*normalised(SOUNDS[sound]()))
     return columns["features"], columns["level_db"]
 
 

@@ -10,10 +10,14 @@ from syncdance.music_layout import CHROMA, ONSET
 from syncdance.tasks.demo.songs import compose
 from syncdance.tasks.music.features import describe_music, paper_features
 from syncdance.tasks.music.fingerprint import fingerprint
-from syncdance.tasks.music.loudness import TARGET_LUFS, normalise
+from syncdance.tasks.music.loudness import TARGET_LUFS, normalised
 from syncdance.tasks.music.matching import Library
 from syncdance.tasks.music.rhythm import find_beats
 from tests.fixtures import on_the_clock, tune
+
+
+def normalise(samples):
+    return np.concatenate([*normalised(samples)])
 
 
 def described(samples):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from syncdance.errors import UnusableSource
+from syncdance.tasks.motion.observations import gathered
 from syncdance.tasks.pose.layouts import OUR_JOINTS_IN
-from syncdance.tasks.sources.keypoints import observations_of, observe_whole
+from syncdance.tasks.sources.keypoints import observations_of, observe
 from syncdance.tasks.sources.local import locate
 from syncdance.tasks.sources.npz import open_npz
 from syncdance.tasks.sources.openpose_json import open_openpose
@@ -17,6 +18,10 @@ from tests.fixtures import dance, ffmpeg
 
 DUET = dance(2)[:60]
 SURE = np.concatenate([DUET, np.ones_like(DUET[..., :1])], -1)
+
+
+def observe_whole(keypoints):
+    return gathered(lambda keep: observe(keypoints, keep))
 
 
 def read(tmp_path, **arrays):
