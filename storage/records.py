@@ -20,9 +20,7 @@ def to_json(record: Mapping[str, Any]) -> bytes:
 def from_json(content: bytes, workspace: Workspace, place: str) -> Record:
     if not seals.is_intact(content, place):
         raise seals.DamagedFile.at(workspace, place)
-    return {
-        name: value for name, value in json.loads(content).items() if name not in ("seal", "format")
-    }
+    return {name: value for name, value in json.loads(content).items() if name != "seal"}
 
 
 def read_record(workspace: Workspace, place: str) -> Record:

@@ -1,12 +1,10 @@
 """The line inside a stored file that gives its format and a checksum of all its bytes."""
 
-import io
-import json
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from syncdance.errors import SyncdanceError
@@ -106,37 +104,10 @@ def is_stored(workspace: Workspace, place: str) -> bool:
 def is_intact(content: bytes | FileBytes, place: str) -> bool:
     at = max(0, content.rfind(b"syncdance format "))
     if not (seal := _SEAL.match(content[at : at + 2 * len(BLANK)])):
-        return _decodes(content[:], PurePosixPath(place).suffix)
+        return False
     start, stop = at + seal.start(2), at + seal.end(2)
     up_to_rest = zlib.crc32(b"0" * 8, crc32(content, 0, start))
     if crc32(content, stop, len(content), up_to_rest) != int(seal[2], 16):
         return False
     check_format(int(seal[1]), place)
     return True
-
-
-def _decodes(content: bytes, suffix: str) -> bool:
-    """The first files of format 1 have no seal, only their container's own checks."""
-    if suffix == ".json":
-        try:
-            record = json.loads(content)
-        except ValueError:
-            return False
-        check_format(record.get("format", 1), "a record")
-        return "seal" not in record
-
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-    import soundfile
-
-    try:
-        if suffix == ".parquet":
-            source = pa.BufferReader(content)
-            file = pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True)
-            return b"format" in (file.read(use_threads=False).schema.metadata or ())
-        if suffix == ".flac":
-            with soundfile.SoundFile(io.BytesIO(content)) as sound:
-                return len(sound.read(dtype="int16")) == sound.frames
-    except (pa.ArrowException, soundfile.SoundFileError, OSError, ValueError, MemoryError):
-        return False
-    return suffix == ".jpg" and content.startswith(b"\xff\xd8") and content.endswith(b"\xff\xd9")

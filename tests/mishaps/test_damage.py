@@ -1,14 +1,9 @@
 """A stored file that is cut, changed, emptied or gone is noticed, and made again."""
 
-import io
 import random
 from pathlib import Path
 
-import cv2
-import numpy as np
-import pyarrow.parquet as pq
 import pytest
-import soundfile
 
 from syncdance.errors import SyncdanceError
 from syncdance.storage import seals
@@ -56,8 +51,8 @@ def test_every_artifact_states_its_format_and_no_changed_bit_passes(built, works
     for file in files:
         content = file.read_bytes()
         seal = content.index(b"syncdance format 1 ")
-        places = [*range(seal), *range(seal + len(seals.BLANK), len(content))]
-        for at in [*places[-9:], *chance.choices(places, k=50)]:
+        in_seal = range(seal, seal + len(seals.BLANK))
+        for at in [*range(len(content))[-9:], *in_seal, *chance.choices(range(len(content)), k=50)]:
             assert not seals.is_intact(flipped(content, at), file.name), (file, at)
 
 
@@ -82,31 +77,6 @@ def test_damage_that_leaves_no_trace_is_found_by_the_reader(
         motion.read()
     runs.build(workspace, takes)
     assert motion.read_bytes() == whole
-
-
-def unsealed(artifact):
-    plain, content = io.BytesIO(), io.BytesIO(artifact.read_bytes())
-    if artifact.kind == "audio":
-        soundfile.write(plain, *soundfile.read(content), format="FLAC")
-    elif artifact.kind == "review":
-        plain.write(cv2.imencode(".jpg", cv2.imdecode(np.frombuffer(content.read(), "u1"), 1))[1])
-    else:
-        table = pq.read_table(content)
-        footer = {name: fact for name, fact in table.schema.metadata.items() if name != b"seal"}
-        pq.write_table(table.replace_schema_metadata(footer), plain, write_page_checksum=True)
-    return plain.getvalue()
-
-
-@pytest.mark.parametrize("kind", ["audio", "review", "music"])
-def test_a_file_from_before_seals_is_kept_unless_it_is_damaged(built, workspace, kind):
-    old = unsealed(artifact_of(built, kind))
-    assert b"crc32" not in old
-    unsound = [
-        damage(old) for name, damage in DAMAGE.items() if (name, kind) != ("flipped", "review")
-    ]
-    for number, content in enumerate([old, *unsound]):
-        workspace.write((artifact := Artifact(workspace, kind, str(number))).place, content)
-        assert artifact.exists() == (content is old)
 
 
 def test_an_artifact_of_a_newer_format_is_refused_and_not_replaced(workspace, undisturbed):

@@ -120,7 +120,5 @@ def test_with_nothing_to_count_the_cause_is_named(workspace, key, save, tmp_path
     refused(tmp_path / "absent", "there is no file or folder")
     refused(save("empty.json", ""), "cannot count .*empty.json: it is not an answer file")
     refused(save("far.json", sheet(replace(key, id=OTHER), 0)), "set SYNCDANCE_HOME")
-    workspace.write(f"studies/{key.id}.json", b'{"format": 99}')
-    refused(save("good.json", sheet(key, 0)), "format 99; upgrade")
     workspace.write(f"studies/{key.id}.json", b"{")
-    refused(tmp_path / "good.json", "the key .* is damaged")
+    refused(save("good.json", sheet(key, 0)), "the key .* is damaged")
