@@ -38,5 +38,4 @@ def hold_contest(champion: StoredModel, challenger: StoredModel, dataset: Stored
 
 @task
 def generate_dance(workspace: Workspace, request: generate.Request) -> generate.Generated:
-    with gpu_turn(say=announce):
-        return generate.generate_dance(workspace, request)
+    return generate.generate_dance(workspace, request)

@@ -38,7 +38,7 @@ def report_training(model: StoredModel, dataset: StoredDataset) -> None:
     # Test songs are kept for `evaluate`.
     sources = [row for row in dataset.rows("sources") if row["split"] in ("train", "validation")]
     source = max(sources, key=lambda row: (row["split"] == "validation", min(row["seconds"], 30)))
-    generator = load_model(model, "cpu")
+    generator = load_model(model)
     music = load_music(partial(dataset.artifact, source), generator.hearing)
     unknown = blank(min(len(music), _SAMPLE_FRAMES), min(2, generator.max_dancers))
     joints = in_formation(generator.dance(music, unknown), "landscape")

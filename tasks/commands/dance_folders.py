@@ -62,5 +62,3 @@ def poses_in(file: Path, recording: Recording) -> np.ndarray:
 
 def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
-
-

@@ -13,6 +13,7 @@ from syncdance.errors import require
 from syncdance.models import posture
 from syncdance.models.evaluation import evaluator, performances
 from syncdance.models.recordings import Recording
+from syncdance.models.registry import choose_device
 from syncdance.storage import schemas
 from syncdance.storage.artifacts import Artifact
 from syncdance.storage.champions import lineage
@@ -96,7 +97,7 @@ def _learnt_from(model: StoredModel) -> list[StoredDataset]:
 def excerpt(entrant: Entrant) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Real and generated poses [frames, dancers, 15, 2] of one test clip, and its beats."""
     dancer, dataset = entrant.dancer, entrant.dataset
-    model = load_model(dancer, "cpu") if isinstance(dancer, StoredModel) else None
+    model = load_model(dancer) if isinstance(dancer, StoredModel) else None
     test = load_recordings(dataset, "test", model.hearing if model else None, most=3)
     real = [one for side in performances.of_real_dancers(test).values() for one in side]
     if not real:
@@ -155,7 +156,7 @@ def _stored(
 def _score_model(
     stored: StoredModel, dataset: StoredDataset, load: _Load
 ) -> list[evaluator.Result]:
-    model = load_model(stored)
+    model = load_model(stored).to(choose_device())
     test = load_recordings(dataset, "test", model.hearing)
     learnt = [one for source in _learnt_from(stored) for one in load(source, "train")]
     return evaluator.score_subjects(performances.of_model(model, test), test, learnt)

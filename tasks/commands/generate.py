@@ -12,6 +12,7 @@ from syncdance.errors import require
 from syncdance.models import posture
 from syncdance.models.generator import Generator
 from syncdance.models.recordings import Music
+from syncdance.models.registry import choose_device
 from syncdance.storage.models import StoredModel
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.commands.pose import people_of
@@ -21,6 +22,7 @@ from syncdance.tasks.dancing.formation import in_formation
 from syncdance.tasks.dancing.partnering import partnered
 from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.dataset.loading import load_model, load_music
+from syncdance.tasks.gpu import gpu_turn
 from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.render.dance import Dance, fitted
 from syncdance.tasks.render.destination import check_destination, holds_many_takes
@@ -54,14 +56,16 @@ def generate_dance(workspace: Workspace, request: Request) -> Generated:
     song, dancing = existing_file(request.song), request.dancing
     out = check_destination(request.out, [song, *dancing.inputs], request.exporting, dancing.takes)
     stored = StoredModel.find(workspace, request.model)
-    model = load_model(stored)
+    model, device = load_model(stored), choose_device(dancing.device)
     check_ability(type(model), dancing, f"{stored.entry}, a {stored.manifest['kind']},")
     original = read_dance(file) if (file := dancing.edit or dancing.first_pose) else None
 
     heard = hear_song(workspace, song, stored.manifest["detector"]).artifacts()
     music = load_music(heard.__getitem__, model.hearing)
     make = _maker(workspace, model, music, request, original, out)
-    takes = [make(replace(dancing, seed=dancing.seed + take)) for take in range(dancing.takes)]
+    with gpu_turn(dancing.device):
+        model.to(device)
+        takes = [make(replace(dancing, seed=dancing.seed + take)) for take in range(dancing.takes)]
     before = [original] if original and dancing.edit and holds_many_takes(out) else []
     files = export_takes(
         before + takes, out, probe(song), Markers.of(music), request.exporting, song.stem
@@ -99,9 +103,8 @@ def _maker(
     if dancing.lead:
         material = fetch_one(workspace, dancing.lead, request.finding)
         check_destination(out, [one.location for one in (material.footage, material.sound) if one])
-        motion = watch_source(workspace, material, "lightweight", request.finding.source_fps)[
-            "motion"
-        ]
+        plan = watch_source(workspace, material, "lightweight", request.finding.source_fps)
+        motion = plan["motion"]
         people, tracks = people_of(Motion(**motion.read()), motion.notes()["n_frames"])
         return lambda take: partnered(model, music, people, tracks[:, 0], take, exporting.layout)
     if original and dancing.edit:

@@ -12,7 +12,7 @@ from syncdance.tasks.commands.single import fetch_one, watch_source
 from syncdance.tasks.motion.casting import DANCER
 from syncdance.tasks.motion.staging import Motion
 from syncdance.tasks.pose.settings import PoseModel
-from syncdance.tasks.render.dance import Dance
+from syncdance.tasks.render.dance import FILLED_CONFIDENCE, Dance
 from syncdance.tasks.render.destination import check_destination
 from syncdance.tasks.render.export import export_takes
 from syncdance.tasks.render.markers import Markers
@@ -20,8 +20,6 @@ from syncdance.tasks.render.overlay import Footage
 from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.video.probe import probe
-
-FILLED_CONFIDENCE = 0.05  # below any measured joint, yet not the 0 that means unseen
 
 
 def export_poses(

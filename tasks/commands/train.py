@@ -68,7 +68,7 @@ class Training:
             load_recordings(self.dataset, "validation", hearing),
             self.settings,
             trainer.Watcher(on_step, lambda checkpoint: stored.write(checkpoint.to_bytes())),
-            load_model(self.parent, "cpu") if self.parent else None,
+            load_model(self.parent) if self.parent else None,
             resume,
         )
 

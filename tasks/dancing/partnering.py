@@ -9,12 +9,11 @@ from syncdance.errors import require
 from syncdance.models import posture
 from syncdance.models.generator import Generator
 from syncdance.models.recordings import Music
-from syncdance.tasks.commands.pose import FILLED_CONFIDENCE
 from syncdance.tasks.dancing.formation import in_formation
 from syncdance.tasks.dancing.settings import DanceSettings
 from syncdance.tasks.motion.casting import is_whole
 from syncdance.tasks.motion.gaps import fill_gaps
-from syncdance.tasks.render.dance import Dance
+from syncdance.tasks.render.dance import FILLED_CONFIDENCE, Dance
 from syncdance.tasks.render.settings import Layout
 
 

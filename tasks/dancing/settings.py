@@ -40,6 +40,8 @@ class DanceSettings:
         With `edit`, the one dancer to redo; the lead is 0.
     redo_body
         With `edit`, the half of the body to redo.
+    device
+        A torch device such as `cuda`, which pays for a large model. A seed's dance depends on it.
     """
 
     lead: str | None = None
@@ -53,6 +55,7 @@ class DanceSettings:
     redo: str | None = None
     redo_dancer: int | None = None
     redo_body: Body = "whole"
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
         require(

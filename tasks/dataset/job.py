@@ -13,13 +13,10 @@ from syncdance.storage.downloads import Downloads
 from syncdance.storage.workspace import Workspace
 from syncdance.tasks.dataset.corrections import Correction, read_corrections
 from syncdance.tasks.dataset.settings import DatasetSettings
-from syncdance.tasks.gpu import gpu_turn
-from syncdance.tasks.pose.choice import pose_device
 from syncdance.tasks.sources.expand import resolve
 from syncdance.tasks.sources.fetch import fetch, length_of
 from syncdance.tasks.sources.settings import SourceSettings
 from syncdance.tasks.sources.source import Material, Setback, Source, address_of
-from syncdance.tasks.stages.dancers import detect_poses
 from syncdance.tasks.stages.plan import Planned, plan_source
 from syncdance.tasks.stages.steps import Step, complete, next_step
 
@@ -108,13 +105,12 @@ class Job:
     ) -> Outcome:
         """Do the steps that are missing with `run`, unless the build is stopped between them."""
 
-        def run_in_turn(step: Step) -> None:
+        def run_unless_stopped(step: Step) -> None:
             if is_stopped():
                 raise UnreachableSource("the build was stopped")
-            with gpu_turn(pose_device() if step.stage is detect_poses else "cpu"):
-                run(step)
+            run(step)
 
-        outcome = self._advance(material, run_in_turn)
+        outcome = self._advance(material, run_unless_stopped)
         assert outcome is not None
         return outcome
 

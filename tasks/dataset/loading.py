@@ -12,7 +12,7 @@ from syncdance.clock import FPS, HOP
 from syncdance.models import posture
 from syncdance.models.generator import Generator
 from syncdance.models.recordings import Clip, Hearing, Music, Recording
-from syncdance.models.registry import choose_device, rebuild
+from syncdance.models.registry import rebuild
 from syncdance.storage.artifacts import Artifact
 from syncdance.storage.datasets import Row, StoredDataset
 from syncdance.storage.models import StoredModel
@@ -76,6 +76,6 @@ def load_recordings(
     return recordings
 
 
-def load_model(stored: StoredModel, device: str | None = None) -> Generator:
-    model = rebuild(stored.manifest["kind"], stored.manifest["architecture"], stored.weights())
-    return model.to(choose_device(device))
+def load_model(stored: StoredModel) -> Generator:
+    """On the CPU. Whoever moves it to a GPU must wait for their turn there."""
+    return rebuild(stored.manifest["kind"], stored.manifest["architecture"], stored.weights())

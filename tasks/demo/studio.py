@@ -1,6 +1,5 @@
 """Filming synthetic dancers as real video files."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from syncdance.tasks.demo.songs import RATE, Song, synthesise
 from syncdance.tasks.pose.choice import SYNTHETIC_FOOTAGE_MARK
 from syncdance.tasks.render.figures import Outfit, dancer_colour, draw_figures
 from syncdance.tasks.video.encode import write_video
+from syncdance.tasks.video.ffmpeg_process import scratch_file
 from syncdance.tasks.video.probe import probe
 
 WIDTH, HEIGHT = 640, 360
@@ -62,7 +62,6 @@ def record(song: Song, out: Path) -> None:
 
 
 def film(song: Song, frames: Iterator[np.ndarray], out: Path) -> None:
-    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder, atomic_path(out) as draft:
-        soundtrack = Path(folder) / "song.wav"
+    with scratch_file("song.wav") as soundtrack, atomic_path(out) as draft:
         record(song, soundtrack)
         write_video(frames, draft, probe(soundtrack), comment=SYNTHETIC_FOOTAGE_MARK)

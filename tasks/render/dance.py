@@ -13,6 +13,7 @@ from syncdance.tasks.render.settings import ExportSettings
 from syncdance.tasks.render.standing import Standing
 
 CANVAS = ExportSettings().canvas
+FILLED_CONFIDENCE = 0.05  # below any measured joint, yet not the 0 that means unseen
 WALL, FLOOR, SHADOW = ((44, 26, 22), (76, 48, 42)), ((62, 42, 38), (40, 28, 26)), (34, 23, 21)
 _FLOOR_LINE = 0.86  # of the height, at the lowest
 _MARGIN = 0.6  # torsos beyond the joints, for heads and hands

@@ -8,10 +8,12 @@ import numpy as np
 from syncdance.errors import UnusableSource
 from syncdance.storage.artifacts import Artifact, InputFile
 from syncdance.tasks.dataset.corrections import Correction, check_tracks, correct_motion
+from syncdance.tasks.gpu import gpu_turn
 from syncdance.tasks.motion import tracking
 from syncdance.tasks.motion.observations import Observer
 from syncdance.tasks.motion.parts import StoredMotion, observations_in_parts
 from syncdance.tasks.motion.staging import stage_motion
+from syncdance.tasks.pose.choice import pose_device
 from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.sources.keypoints import observe
 from syncdance.tasks.sources.npz import open_npz
@@ -23,7 +25,7 @@ from syncdance.tasks.video.probe import probe
 
 @stage("poses", version=2)
 def detect_poses(out: Artifact, video: InputFile, network: PoseModel) -> None:
-    with video.local() as path:
+    with video.local() as path, gpu_turn(pose_device()):
         _write(out, partial(watch_video, probe(path), network))
 
 

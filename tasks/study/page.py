@@ -1,6 +1,5 @@
 """The page that viewers get. It is handed no condition, so it can reveal none."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from syncdance.tasks.render.dance import fitted
 from syncdance.tasks.render.webpage import as_text, filled, packed, stage_look
 from syncdance.tasks.study.questions import ANSWERS_FORMAT, CHOICE, ITEMS, SCALE
 from syncdance.tasks.video.encode import as_mp3
+from syncdance.tasks.video.ffmpeg_process import scratch_file
 from syncdance.tasks.video.probe import probe
 
 _CANVAS = (960, 720)  # squarer than a video's, so that dancers are larger on an upright phone
@@ -58,6 +58,6 @@ def _mp3(clips: Sequence[np.ndarray]) -> bytes:
     """Faded, since a cut in the middle of a song would click."""
     rise = np.arange(len(clips[0])) / _FADE_SAMPLES
     samples = (np.stack(clips) * np.minimum(rise, rise[::-1]).clip(max=1)).ravel()
-    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
-        soundfile.write(path := Path(folder) / "sound.wav", samples, SAMPLE_RATE)
+    with scratch_file("sound.wav") as path:
+        soundfile.write(path, samples, SAMPLE_RATE)
         return as_mp3(probe(path), len(samples) / SAMPLE_RATE)

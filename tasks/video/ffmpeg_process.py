@@ -13,6 +13,7 @@ import ffmpeg
 import imageio_ffmpeg
 
 from syncdance.errors import UnreachableSource
+from syncdance.storage.atomic import scratch_in
 
 # Containers that hold their own media. Playlists and concat scripts name other files to read,
 # so a stranger's download must never be opened as one.
@@ -42,8 +43,8 @@ def open_input(path: Path, **options: Any) -> Any:
 
 @contextmanager
 def scratch_file(name: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="syncdance-") as folder:
-        yield Path(folder) / name
+    with scratch_in(Path(tempfile.gettempdir())) as folder:
+        yield folder / name
 
 
 @contextmanager
