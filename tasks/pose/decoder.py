@@ -3,6 +3,7 @@
 Peaks and limb scores use only what numpy and torch both offer, so they run where the maps lie.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Array = Any  # numpy's, or torch's on any device
+Maps = tuple[np.ndarray, np.ndarray]  # heat [19, rows, columns] and affinity [38, rows, columns]
 
 STRIDE = 8
 N_PARTS = 18
@@ -27,7 +29,8 @@ _MIN_AFFINITY = 0.05
 _MIN_ALIGNED_SHARE = 0.8
 _MIN_PARTS = 3
 _MIN_MEAN_SCORE = 0.2
-_MAX_PEAKS = 80  # of one part in one picture; bounds the pairs to score when the maps are noise
+_MAX_PEAKS = 100  # of one part in one picture; bounds the pairs to score when the maps are noise
+_BATCH_CELLS = 8000  # about two whole frames; more would let a crowd's pairs fill the memory
 _ALONG_LIMB = np.linspace(0, 1, 10, dtype=np.float32)[:, None]
 
 
@@ -43,19 +46,41 @@ class Candidates:
     score: Array  # [pairs]
 
 
-def decode_people(
-    heat: np.ndarray, affinity: np.ndarray, picture_rows: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+def decode_people(heat: np.ndarray, affinity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Group `heat` [19, rows, columns] by `affinity` [38, rows, columns].
 
     Returns keypoints [people, 18, 3] (x and y in input pixels, then confidence; NaN where unseen)
-    and a score for each person. `picture_rows` is the height of what the maps are a part of.
+    and a score for each person.
     """
-    return group_people(find_candidates(np, heat[None], affinity[None], picture_rows))[:2]
+    return group_people(find_candidates(np, heat[None], affinity[None]))[:2]
+
+
+def decode_windows(maps: Sequence[Maps], whole_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Keypoints [people, 18, 3] in `maps` of any sizes, and the rising window [people] of each.
+
+    `whole_rows` [windows] is the height of what each is a part of.
+    """
+    per_batch = max(1, _BATCH_CELLS // max(heat[0].size for heat, _ in maps))
+    keypoints, windows = [], []
+    for start in range(0, len(maps), per_batch):
+        batch = slice(start, start + per_batch)
+        heat, affinity = (_stacked(own) for own in zip(*maps[batch], strict=True))
+        people, _, window = group_people(find_candidates(np, heat, affinity, whole_rows[batch]))
+        keypoints.append(people)
+        windows.append(start + window)
+    return np.concatenate(keypoints), np.concatenate(windows)
+
+
+def _stacked(maps: Sequence[np.ndarray]) -> np.ndarray:
+    """[pictures, channels, rows, columns], with zeros below and beside the smaller `maps`."""
+    stack = np.zeros((len(maps), *np.max([one.shape for one in maps], 0)), np.float32)
+    for place, one in zip(stack, maps, strict=True):
+        place[:, : one.shape[1], : one.shape[2]] = one
+    return stack
 
 
 def find_candidates(
-    xp: ModuleType, heat: Array, affinity: Array, picture_rows: int | None = None
+    xp: ModuleType, heat: Array, affinity: Array, whole_rows: Array | None = None
 ) -> Candidates:
     """Of maps [pictures, 19 and 38, rows, columns] that belong to `xp`: numpy or torch."""
     picture, part, peaks = _find_peaks(xp, heat[:, :N_PARTS])
@@ -69,7 +94,8 @@ def find_candidates(
     along = (fields * span[:, None]).sum(-1) / length[:, None]
 
     # A limb longer than half the picture more likely joins two people.
-    score = along.mean(-1) + (0.5 * (picture_rows or heat.shape[2]) / length - 1).clip(max=0)
+    n_rows = heat.shape[2] if whole_rows is None else whole_rows[picture[first]]
+    score = along.mean(-1) + (0.5 * n_rows / length - 1).clip(max=0)
     aligned = (along > _MIN_AFFINITY).sum(-1) >= _MIN_ALIGNED_SHARE * len(steps)
     (kept,) = xp.where(aligned & (score > 0))
     pairs = xp.stack([first, second], -1)

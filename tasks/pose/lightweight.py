@@ -1,14 +1,16 @@
 """Lightweight OpenPose (Intel's human-pose-estimation-0001, Apache-2.0) through OpenVINO."""
 
 import sys
-import threading
+from collections.abc import Sequence
 from pathlib import Path
+from queue import SimpleQueue
 
 import numpy as np
 from safetensors.numpy import save_file
 
 from syncdance.storage.atomic import atomic_path
-from syncdance.tasks.pose.network import WHOLE_FRAME_AREA
+from syncdance.tasks.pose.decoder import Maps
+from syncdance.tasks.pose.network import WHOLE_FRAME_AREA, PoseNetwork
 from syncdance.tasks.pose.weights import WeightsFile, find_weights, weights_cache
 
 # Importing OpenVINO sends a usage event, unless its telemetry package cannot be imported.
@@ -26,12 +28,12 @@ WEIGHTS = WeightsFile(
     f"{_ADDRESS}.bin", "fc7e9dde0f4a34876cfbbd266388a59526a8c8c1bc9394ce4827b7a007d20f82"
 )
 
+# Each copy of the network keeps its own kernels for the sizes that it has met, so more cores
+# share these.
+_MAX_COPIES = 4
 
-# Each stream keeps its own kernels for the sizes that it has met, so more cores share these.
-_MAX_STREAMS = 4
 
-
-class LightweightOpenPose:
+class LightweightOpenPose(PoseNetwork):
     """For images of any size. A new size takes 10 ms, where compiling for it would take 250."""
 
     input_area = WHOLE_FRAME_AREA
@@ -43,34 +45,40 @@ class LightweightOpenPose:
         steps.input().tensor().set_element_type(openvino.Type.u8)
         steps.input().tensor().set_layout(openvino.Layout("NHWC"))
         steps.input().model().set_layout(openvino.Layout("NCHW"))
-        n_streams = min(core.get_property("CPU", "RANGE_FOR_STREAMS")[1], _MAX_STREAMS)
+        model, n_cores = steps.build(), core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
+        self.parallel_frames = min(n_cores, _MAX_COPIES)
         options = {
-            "NUM_STREAMS": n_streams,
+            "NUM_STREAMS": 1,
+            "INFERENCE_NUM_THREADS": n_cores // self.parallel_frames,
             # Left to choose, OpenVINO computes in bfloat16 on some processors and not on others.
             "INFERENCE_PRECISION_HINT": "f32",
             "ENABLE_CPU_PINNING": False,  # ffmpeg and our other threads share the cores
             "CPU_RUNTIME_CACHE_CAPACITY": 4000,  # the kernels of about 110 sizes, or 500 MB
         }
-        self._compiled = core.compile_model(steps.build(), "CPU", options)
-        self._first_use = threading.Lock()
-        self._thread = threading.local()
-        self.parallel_frames = n_streams
+        self._idle: SimpleQueue[openvino.InferRequest] = SimpleQueue()
+        for _ in range(self.parallel_frames):
+            self._idle.put(core.compile_model(model, "CPU", options).create_infer_request())
+        # OpenVINO's bindings deadlock if two threads make their first call at once.
+        self(np.zeros((16, 16, 3), np.uint8))
 
-    def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if hasattr(self._thread, "request"):
-            return self._infer(image)
-        # The first run is locked too: OpenVINO's bindings deadlock if two threads set them up.
-        with self._first_use:
-            self._thread.request = self._compiled.create_infer_request()
-            return self._infer(image)
+    def __call__(self, image: np.ndarray) -> Maps:
+        return self.maps_of_each([image])[0]
 
-    def _infer(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        request, batch = self._thread.request, image[None].copy()
-        request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
-        request.start_async()
-        request.wait()
-        heat, affinity = sorted((output.data[0] for output in request.output_tensors), key=len)
-        return heat.copy(), affinity.copy()
+    def maps_of_each(self, images: Sequence[np.ndarray]) -> list[Maps]:
+        """On one copy and in order of size, since even a change to a known size takes 1 ms."""
+        order = sorted(range(len(images)), key=lambda index: images[index].shape)
+        request = self._idle.get()
+        try:
+            maps = {index: _infer(request, images[index]) for index in order}
+        finally:
+            self._idle.put(request)
+        return [maps[index] for index in range(len(images))]
+
+
+def _infer(request: "openvino.InferRequest", image: np.ndarray) -> Maps:
+    outputs = request.infer(image[None].copy(), share_inputs=True)
+    heat, affinity = sorted((batch[0] for batch in outputs.to_tuple()), key=len)
+    return heat, affinity
 
 
 def read_model() -> "openvino.Model":

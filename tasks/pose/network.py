@@ -7,7 +7,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from syncdance.tasks.pose.decoder import STRIDE, decode_people
+from syncdance.tasks.pose.decoder import STRIDE, Maps, decode_people
 from syncdance.tasks.pose.layouts import to_our_skeleton
 
 WHOLE_FRAME_AREA = 368 * 656  # pixels; what the OpenPose networks are usually given
@@ -17,9 +17,12 @@ class PoseNetwork(Protocol):
     input_area: int  # pixels
     parallel_frames: int  # how many calls at once keep the machine busy
 
-    def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """BGR [height, width, 3] to heat maps [19, h, w] and affinity fields [38, h, w]."""
+    def __call__(self, image: np.ndarray) -> Maps:
+        """Of a BGR image [height, width, 3]."""
         ...
+
+    def maps_of_each(self, images: Sequence[np.ndarray]) -> list[Maps]:
+        return [self(image) for image in images]
 
 
 class PeopleFinder(Protocol):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from syncdance.tasks.pose.decoder import STRIDE, decode_people
+from syncdance.tasks.pose.decoder import STRIDE, decode_windows
 from syncdance.tasks.pose.layouts import to_our_skeleton
 from syncdance.tasks.pose.network import PoseNetwork, find_people, rescale, resized
 from syncdance.tasks.pose.threads import map_in_order
@@ -62,37 +62,48 @@ class ScoutingFinder:
 
     def _measure(self, run: _Run, before: list[Person], after: list[Person]) -> list[np.ndarray]:
         found: dict[int, np.ndarray] = {}
-
-        def measure(number: int, expected: list[Person], scouted: list[Person]) -> list[Person]:
-            frame = run.frames[number - run.start]
-            size = frame.shape[1], frame.shape[0]
-            windows = windows_for(expected, scouted, number, size, self.network.input_area)
-            found[number] = self._people_in(frame, windows)
-            seen = people_of(found[number], number)
-            # Someone who is missed in one frame is still looked for in the next.
-            return seen + [person for person in expected if not person.is_among(seen)]
-
+        known = {run.start - 1: before}
+        size = run.frames[0].shape[1], run.frames[0].shape[0]
+        scouted = before + after if len(run.frames) > 1 else after
         # The scout's own joints would differ a little from the others', in a steady false beat.
-        at_end = measure(run.last, after, before + after if len(run.frames) > 1 else after)
-        spans = [(run.start - 1, before, run.last, at_end)]
-        while spans:
-            first, earlier, last, later = spans.pop()
-            if (middle := (first + last) // 2) > first:
-                people = measure(middle, earlier + later, before + after)
-                spans += [(first, earlier, middle, people), (middle, people, last, later)]
+        expected = {run.last: after}
+        while expected:
+            frames = [run.frames[number - run.start] for number in expected]
+            windows = [
+                windows_for(people, scouted, number, size, self.network.input_area)
+                for number, people in expected.items()
+            ]
+            for number, keypoints in zip(expected, self._people_in(frames, windows), strict=True):
+                found[number], seen = keypoints, people_of(keypoints, number)
+                # Someone who is missed in one frame is still looked for in the next.
+                known[number] = seen + [one for one in expected[number] if not one.is_among(seen)]
+            expected = {
+                (first + last) // 2: known[first] + known[last]
+                for first, last in itertools.pairwise(sorted(known))
+                if last - first > 1
+            }
         return [found[number] for number in sorted(found)]
 
-    def _people_in(self, frame: np.ndarray, windows: list[Window]) -> np.ndarray:
-        pictures = {size: resized(frame, size) for size in {window.size for window in windows}}
-        found = []
-        for window in windows:
-            maps = self.network(pictures[window.size][window.rows, window.columns])
-            people, _ = decode_people(*maps, picture_rows=window.size[1] // STRIDE)
-            people[..., :2] += (window.columns.start, window.rows.start)
-            people = to_our_skeleton(rescale(people, np.divide(frame.shape[1::-1], window.size)))
+    def _people_in(
+        self, frames: list[np.ndarray], windows: list[list[Window]]
+    ) -> Iterator[np.ndarray]:
+        """Keypoints [people, 15, 3] of each frame. Together, their windows cost less."""
+        images = []
+        for frame, own in zip(frames, windows, strict=True):
+            pictures = {size: resized(frame, size) for size in {window.size for window in own}}
+            images += [pictures[window.size][window.rows, window.columns] for window in own]
+        every = list(itertools.chain.from_iterable(windows))
+        sizes = np.array([window.size for window in every])
+        corners = np.array([(window.columns.start, window.rows.start) for window in every])
+
+        people, place = decode_windows(self.network.maps_of_each(images), sizes[:, 1] // STRIDE)
+        people[..., :2] += corners[place, None]
+        people = to_our_skeleton(rescale(people, frames[0].shape[1::-1] / sizes[place, None]))
+        by_window = iter(np.split(people, np.searchsorted(place, range(1, len(every)))))
+        for own in windows:
             # A window may show a part of someone whom another holds whole.
-            found.append(people[belong_to(window, windows, people)] if len(windows) > 1 else people)
-        return np.concatenate(found)
+            found = zip(own, by_window, strict=False)
+            yield np.concatenate([seen[belong_to(window, own, seen)] for window, seen in found])
 
 
 def _runs(frames: Iterable[tuple[np.ndarray, bool]]) -> Iterator[_Run]:

@@ -4,10 +4,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from syncdance.tasks.pose.decoder import N_HEAT_MAPS
+from syncdance.tasks.pose.decoder import N_HEAT_MAPS, Maps
+from syncdance.tasks.pose.network import PoseNetwork
 
 
-class TorchPose:
+class TorchPose(PoseNetwork):
     """`network` takes BGR bytes [batch, height, width, 3] to maps [batch, 19 + 38, h, w]."""
 
     parallel_frames = 1  # torch spreads each frame over the cores itself
@@ -17,6 +18,6 @@ class TorchPose:
         self._network = network.eval()
 
     @torch.inference_mode()
-    def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, image: np.ndarray) -> Maps:
         maps = self._network(torch.tensor(image)[None])[0].contiguous().numpy()
         return maps[:N_HEAT_MAPS], maps[N_HEAT_MAPS:]

@@ -14,18 +14,25 @@ from syncdance.tasks.pose.network import input_size
 _MIN_JOINTS = 4  # a head and shoulders
 # Of a torso in the network's pixels: larger people are shrunk to the first, and those below the
 # second get a closer look than the whole frame gives them.
-_TORSO_PX, _SMALL_TORSO_PX = 70, 40
+_TORSO_PX, _SMALL_TORSO_PX = 56, 40
 CLOSER_LOOK = 1.13
-# In torsos: room for hands and shoes, and for the travel in each frame since a sighting.
-_MARGIN, _MARGIN_A_FRAME, _MAX_MARGIN = 0.15, 0.04, 0.6
-_ABOVE_NOSE, _ROUND_WRIST = 0.2, 0.2  # more of it, for hair and for what moves fastest
-_UNSEEN_SPREAD = 0.3  # bones
+# In torsos: room for the travel in each frame since a sighting, for hair, and for fast hands.
+_MARGIN_A_FRAME, _MAX_MARGIN = 0.04, 0.45
+_ABOVE_NOSE, _ROUND_WRIST = 0.2, 0.2
+# Map cells on each side. The network misses tiny people unless it sees what is round them.
+_CONTEXT, _TINY_CONTEXT, _TINY_TORSO_PX = 0.5, 2, 32
 _UNLIKE = 1.8  # torsos in this ratio get windows of their own, even where they overlap
 # Few sides, in map cells: OpenVINO spends 10 ms and 4 MB on each size of input that it meets.
 _SIDES = np.array([10, 14, 18, 22, 26, 30, 35, 40, 46, 52, 61, 71, 82, 93])
-_HANGING = {joint.MID_HIP, *joint.LOWER_BODY} - {joint.R_HIP, joint.L_HIP}
 _WRISTS = [joint.R_WRIST, joint.L_WRIST]
-_CALL_PX = 8000  # what one more window costs in fixed work and in rounding up
+_PARENTS, _CHILDREN = np.array([(joint.NECK, joint.MID_HIP), *joint.BONES[1:]]).T
+_HANGING = np.isin(_CHILDREN, [joint.MID_HIP, joint.R_KNEE, joint.L_KNEE, *joint.ANKLES])
+# How far an unseen joint may lie from its parent, in torsos: to each side, below and above.
+_ASIDE = np.where(_HANGING, 0, 0.3 * HUMAN_BONES)
+_BELOW = np.where(_HANGING, HUMAN_BONES, _ASIDE)
+_ABOVE = np.where(np.isin(_CHILDREN, _WRISTS), HUMAN_BONES, _ASIDE)  # raised out of its window
+_UP_LEFT, _DOWN_RIGHT = np.stack([_ASIDE, _ABOVE], 1), np.stack([_ASIDE, _BELOW], 1)
+_CALL_PX = 11_000  # what one more window costs in fixed work and in rounding up
 
 Box = tuple[float, ...]  # left, top, right and bottom, in the frame's pixels
 _Group = tuple[Box, float]  # with its smallest torso
@@ -41,7 +48,7 @@ class Person:
 
     def reach(self, frame: int) -> Box:
         """The box that should hold them in another frame."""
-        margin = min(_MARGIN + _MARGIN_A_FRAME * abs(frame - self.frame), _MAX_MARGIN)
+        margin = min(_MARGIN_A_FRAME * abs(frame - self.frame), _MAX_MARGIN)
         (left, top, right, bottom), margin_px = self.box, margin * self.torso_px
         return left - margin_px, top - margin_px, right + margin_px, bottom + margin_px
 
@@ -69,11 +76,9 @@ class Window:
 def people_of(keypoints: np.ndarray, frame: int) -> list[Person]:
     """Those of `keypoints` [people, 15, 3] who are more than a scrap."""
     joints = keypoints[np.isfinite(keypoints[..., 0]).sum(-1) >= _MIN_JOINTS, :, :2]
-    return [
-        Person(_box(own, torso), float(torso), frame)
-        for own, torso in zip(joints, _torsos(joints), strict=True)
-        if torso > 0
-    ]
+    torsos = _torsos(joints)
+    sized = zip(_boxes(joints, torsos).tolist(), torsos.tolist(), strict=True)
+    return [Person(tuple(box), torso, frame) for box, torso in sized if torso > 0]
 
 
 def windows_for(
@@ -96,6 +101,8 @@ def windows_for(
 
 def belong_to(window: Window, windows: list[Window], keypoints: np.ndarray) -> np.ndarray:
     """Which of the `keypoints` [people, 15, 3] found in `window` no other of `windows` is for."""
+    if len(windows) == 1:
+        return np.ones(len(keypoints), bool)
     middles, torsos = mean_of_seen(keypoints[..., :2], 1).tolist(), _torsos(keypoints)
 
     def owner(x: float, y: float, torso: float) -> Window:
@@ -159,32 +166,28 @@ def _size_for(torso_px: float, frame_size: tuple[int, int], area: int) -> tuple[
     return input_size(*frame_size, math.prod(frame_size) * (side / short) ** 2)
 
 
-def _box(joints: np.ndarray, torso: float) -> Box:
-    """Round `joints` [15, 2], and round where their unseen neighbours are likely to be."""
-    low, high = joints.copy(), joints.copy()
-    if np.isnan(joints).any():
-        bones = ((joint.NECK, joint.MID_HIP), *joint.BONES[1:])
-        for (parent, child), length in zip(bones, HUMAN_BONES * torso, strict=True):
-            if np.isnan(joints[child, 0]) and np.isfinite(joints[parent, 0]):
-                drop, spread = (length, 0) if child in _HANGING else (0, length * _UNSEEN_SPREAD)
-                # A hand may be unseen because it was raised out of its window.
-                lift = length if child in _WRISTS else spread
-                low[child] = low[parent] - (spread, lift)
-                high[child] = high[parent] + (spread, spread + drop)
-    low[joint.NOSE, 1] -= _ABOVE_NOSE * torso
-    low[_WRISTS] -= _ROUND_WRIST * torso
-    high[_WRISTS] += _ROUND_WRIST * torso
-    return (*np.fmin.reduce(low).tolist(), *np.fmax.reduce(high).tolist())
+def _boxes(joints: np.ndarray, torsos: np.ndarray) -> np.ndarray:
+    """[people, 4] round `joints` [people, 15, 2], and where unseen ones are likely to be."""
+    low, high, torsos = joints.copy(), joints.copy(), torsos[:, None, None]
+    parents, children = joints[:, _PARENTS], joints[:, _CHILDREN]
+    unseen = np.isnan(children)
+    low[:, _CHILDREN] = np.where(unseen, parents - torsos * _UP_LEFT, children)
+    high[:, _CHILDREN] = np.where(unseen, parents + torsos * _DOWN_RIGHT, children)
+    low[:, joint.NOSE, 1] -= _ABOVE_NOSE * torsos[:, 0, 0]
+    low[:, _WRISTS] -= _ROUND_WRIST * torsos
+    high[:, _WRISTS] += _ROUND_WRIST * torsos
+    return np.concatenate([np.fmin.reduce(low, 1), np.fmax.reduce(high, 1)], 1)
 
 
 def _window(group: _Group, frame_size: tuple[int, int], size: tuple[int, int]) -> Window:
-    spans = []
+    tiny = group[1] * size[0] / frame_size[0] < _TINY_TORSO_PX
+    spans, context = [], _TINY_CONTEXT if tiny else _CONTEXT
     for axis in (1, 0):
         n_cells = size[axis] // STRIDE
         low, high = (
             min(max(edge / frame_size[axis], 0), 1) * n_cells for edge in group[0][axis::2]
         )
-        side = int(_SIDES[high - low - 1 <= _SIDES].min(initial=n_cells))
+        side = int(_SIDES[high - low + 2 * context <= _SIDES].min(initial=n_cells))
         start = min(max(round((low + high - side) / 2), 0), n_cells - side)
         spans.append(slice(start * STRIDE, (start + side) * STRIDE))
     return Window(size, spans[0], spans[1], *group)

@@ -38,6 +38,7 @@ def observe_video(media: Media, model: PoseModel) -> Observations:
 
 def watch_video(media: Media, model: PoseModel, keep: Keep) -> tuple[Frames, int, int]:
     """Hands the poses to `keep` as they come. Returns the frames, the width and the height."""
+    cv2.setNumThreads(1)  # frames already share the cores, and its own threads spin as they wait
     picture = picture_of(media)
     displayed = np.array([picture.width, picture.height])
     finder = finder_for(media, model)

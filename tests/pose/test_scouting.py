@@ -9,13 +9,14 @@ import pytest
 
 from syncdance.tasks.demo.studio import Studio
 from syncdance.tasks.pose.figure_network import figure_pose
+from syncdance.tasks.pose.network import PoseNetwork
 from syncdance.tasks.pose.scouting import RUN_FRAMES, ScoutingFinder
 from syncdance.tasks.pose.windows import belong_to, people_of, windows_for
 from syncdance.tasks.video.camera import ChangeWatch
 from tests.fixtures import dance
 
 
-class Watched:
+class Watched(PoseNetwork):
     """The figure network, with a count of its pixels, and slow by turns."""
 
     def __init__(self, parallel_frames=1, max_delay_s=0.0):
