@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from syncdance import progress
-from syncdance import skeleton as joint
 from syncdance.clock import FPS, pictures_shown
 from syncdance.errors import UnusableSource
 from syncdance.tasks.motion.cuts import find_cuts
@@ -17,19 +16,15 @@ from syncdance.tasks.pose.choice import finder_for
 from syncdance.tasks.pose.network import rescale, resized
 from syncdance.tasks.pose.settings import PoseModel
 from syncdance.tasks.pose.threads import map_in_order
-from syncdance.tasks.video.camera import ChangeWatch, camera_path, step_back
+from syncdance.tasks.video.camera import camera_path, step_back
+from syncdance.tasks.video.changes import ChangeWatch
+from syncdance.tasks.video.cloth import cloth_colours
 from syncdance.tasks.video.decode import capped_size, picture_of, read_frames
 from syncdance.tasks.video.pose_log import PoseLog
 from syncdance.tasks.video.probe import Media, picture_times
 
 _SMALL_SIDE = 320  # the longer side of the frames that camera and colours are read from
 _CAMERA_THREADS = 4
-# Cloth is sampled along these lines: down the trunk, and down the thighs.
-_CLOTH = np.array([
-    [(joint.R_SHOULDER, joint.L_HIP), (joint.L_SHOULDER, joint.R_HIP)],
-    [(joint.R_HIP, joint.R_KNEE), (joint.L_HIP, joint.L_KNEE)],
-])  # fmt: skip
-_ALONG_CLOTH = np.linspace(0.2, 0.75, 5)[:, None]
 
 
 def observe_video(media: Media, model: PoseModel) -> Observations:
@@ -70,7 +65,7 @@ def watch_video(media: Media, model: PoseModel, keep: Keep) -> tuple[Frames, int
             frame, small, grey = waiting.popleft()
             people = rescale(keypoints, to_displayed)
             joints = rescale(people, to_small)[..., :2]
-            log.add(frame, people, _cloth_colours(small, joints))
+            log.add(frame, people, cloth_colours(small, joints))
             if last is not None:
                 yield last[0], grey, np.concatenate([last[1], joints])
             last = grey, joints
@@ -100,15 +95,3 @@ def _times(media: Media, n_frames: int) -> np.ndarray:
         return clock_s
     shown_s = taken_s[pictures_shown(taken_s, n_frames)]
     return np.where(np.abs(shown_s - clock_s) < 0.501 / FPS, shown_s, clock_s)
-
-
-def _cloth_colours(image: np.ndarray, joints: np.ndarray) -> np.ndarray:
-    """CIELAB [people, 2, 3] of the trunk and legs of `joints` [people, 15, 2]."""
-    if not len(joints):
-        return np.empty((0, 2, 3), np.float32)
-    starts, ends = joints[:, _CLOTH[..., 0], None], joints[:, _CLOTH[..., 1], None]
-    points = (starts + _ALONG_CLOTH * (ends - starts)).reshape(2 * len(joints), -1, 2)
-    x, y = np.nan_to_num(points).clip(0, np.array(image.shape[1::-1]) - 1).round().astype(int).T
-    samples = cv2.cvtColor(np.ascontiguousarray(image[y.T, x.T]), cv2.COLOR_BGR2LAB)
-    whole = np.isfinite(points).all((1, 2))[:, None]
-    return np.where(whole, samples.mean(1), np.nan).astype(np.float32).reshape(-1, 2, 3)

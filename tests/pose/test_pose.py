@@ -11,7 +11,7 @@ from benchmarks.coco import average_precision
 from syncdance.errors import SyncdanceError
 from syncdance.skeleton import MID_HIP, NECK, NOSE
 from syncdance.tasks.pose import choice, figure_network
-from syncdance.tasks.pose.decoder import decode_people
+from syncdance.tasks.pose.decoder import decode_people, decode_windows
 from syncdance.tasks.pose.layouts import to_our_skeleton
 from syncdance.tasks.pose.targets import ideal_maps
 from syncdance.tasks.pose.weights import WeightsFile, find_weights
@@ -25,6 +25,17 @@ def test_the_decoder_finds_each_person_to_a_fraction_of_a_pixel():
     found = to_our_skeleton(keypoints)[..., :2]
     by_x = lambda people: people[people[:, NECK, 0].argsort()]  # noqa: E731
     np.testing.assert_allclose(by_x(found), by_x(poses), atol=0.1)
+
+
+def test_a_crowd_and_smaller_windows_decode_together_as_they_do_apart():
+    pose = (dance(1)[20, 0] - (900, 700)) * 0.17 + (28.3, 72.6)
+    crowd = pose + np.mgrid[0:560:56, 0:720:80].reshape(2, -1).T[:, None]
+    maps = [ideal_maps(crowd[:2], 160, 56), ideal_maps(crowd[:1], 80, 96)]
+    for windows in (maps, [*maps, ideal_maps(crowd, 720, 560)]):
+        people, window = decode_windows(windows, np.array([len(heat[0]) for heat, _ in windows]))
+        assert np.bincount(window).tolist() == [2, 1, 90][: len(windows)]
+        apart = np.concatenate([decode_people(*own)[0] for own in windows])
+        np.testing.assert_allclose(people, apart, atol=1e-3)
 
 
 def test_empty_maps_hold_nobody():

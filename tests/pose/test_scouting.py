@@ -12,7 +12,7 @@ from syncdance.tasks.pose.figure_network import figure_pose
 from syncdance.tasks.pose.network import PoseNetwork
 from syncdance.tasks.pose.scouting import RUN_FRAMES, ScoutingFinder
 from syncdance.tasks.pose.windows import belong_to, people_of, windows_for
-from syncdance.tasks.video.camera import ChangeWatch
+from syncdance.tasks.video.changes import ChangeWatch
 from tests.fixtures import dance
 
 
