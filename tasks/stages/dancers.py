@@ -23,7 +23,7 @@ from syncdance.tasks.video.observe import watch_video
 from syncdance.tasks.video.probe import probe
 
 
-@stage("poses", version=2)
+@stage("poses", version=3)
 def detect_poses(out: Artifact, video: InputFile, network: PoseModel) -> None:
     with video.local() as path, gpu_turn(pose_device()):
         _write(out, partial(watch_video, probe(path), network))

@@ -31,7 +31,7 @@ _IN_MEMORY_BYTES = 50_000_000  # 13 minutes; a longer sound is decoded to a temp
 _EDGE_S = 3  # a match that ends this near the sound's end is taken to reach it
 
 
-@stage("audio", version=1)
+@stage("audio", version=2)
 def extract_audio(out: Artifact, file: InputFile) -> None:
     with imports.one_at_a_time:
         from syncdance.tasks.music import loudness
