@@ -77,16 +77,16 @@ class _Forced(torch.autograd.Function):
     def forward(context: Any, projected: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         context.is_mixed = torch.is_autocast_enabled(projected.device.type)
         context.tape = tape = GruTape(projected, weight, bias)
-        for frame in range(len(projected)):
-            tape.step(frame)
+        for _ in range(len(projected)):
+            tape.step()
         return tape.states[1:].clone()
 
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[Tensor, ...]:
         tape = vars(context).pop("tape")
         tape.rewind(gradients)
-        for frame in reversed(range(len(gradients))):
-            tape.step_back(frame)
+        for _ in range(len(gradients)):
+            tape.step_back()
         with _as_in_forward(context, gradients.device):
             return tape.gates, *tape.recurrent_gradients()
 

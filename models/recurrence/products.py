@@ -5,11 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-Adder = Callable[[Tensor, Tensor], Tensor]
 _LARGE, _BAGS = 2**18, 4  # weights; shares of the inputs, for as many cores
 
 
-def adder(matrix: Tensor, batch: int) -> Adder:
+def adder(matrix: Tensor, batch: int) -> Callable[[Tensor, Tensor], Tensor]:
     """Adds inputs [batch, rows] times `matrix` [rows, columns] to a total, in place."""
     matrix = matrix.contiguous()
     if batch > 1 or matrix.numel() < _LARGE or not matrix.is_cpu:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from syncdance.models.recurrence.products import adder
-from syncdance.models.recurrence.tapes import DenseTape, GruTape
+from syncdance.models.recurrence.tapes import DenseTape, GruTape, by_frame
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,11 @@ class Ring:
             adder(weight.T, self.free.shape[1]) for weight in (self.into_encoder, self.into_decoder)
         )
         state = self.decoder.states[0]
-        views = zip(self.free, self.encoder.gates, self.decoder.gates, strict=True)
-        for frame, (free, encoding, decoding) in enumerate(views):
-            pose = self.second.step(frame, self.first.step(frame, state * free))
+        for free, encoding, decoding in by_frame(self.free, self.encoder.gates, self.decoder.gates):
+            pose = self.second.step(self.first.step(state * free))
             into_encoder(encoding, pose)
-            into_decoder(decoding, self.encoder.step(frame))
-            state = self.decoder.step(frame)
+            into_decoder(decoding, self.encoder.step())
+            state = self.decoder.step()
 
     def rewind(self, state_gradients: Tensor) -> None:
         self.decoder.rewind(state_gradients)
@@ -39,9 +38,9 @@ class Ring:
 
     def run_back(self) -> None:
         from_decoder = adder(self.into_decoder, self.free.shape[1])
-        views = zip(self.free, self.encoder.gradients[1:], self.decoder.gradients[:-1], strict=True)
-        for frame, (free, encoded, decoded_before) in reversed(list(enumerate(views))):
-            from_decoder(encoded, self.decoder.step_back(frame))
-            pose = self.encoder.step_back(frame) @ self.into_encoder
-            fed = self.first.step_back(frame, self.second.step_back(frame, pose))
+        views = self.free, self.encoder.gradients[1:], self.decoder.gradients[:-1]
+        for free, encoded, decoded_before in by_frame(*views, backwards=True):
+            from_decoder(encoded, self.decoder.step_back())
+            pose = self.encoder.step_back() @ self.into_encoder
+            fed = self.first.step_back(self.second.step_back(pose))
             decoded_before.addcmul_(fed, free)

@@ -1,15 +1,17 @@
 """A layer's run through time, with time as the first axis of every tensor.
 
 A tape starts as what is added to its layer's product, becomes the activations, is rewound into
-their derivatives, and ends as the gradients of what it started as.
+their derivatives, and ends as the gradients of what it started as. Each step takes its next frame.
 """
 
-from functools import cached_property
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor
 
-from syncdance.models.recurrence.products import Adder, adder
+from syncdance.models.recurrence.products import adder
+
+_BLOCK_FRAMES = 16
 
 
 class DenseTape:
@@ -19,22 +21,19 @@ class DenseTape:
         """`offsets` and dropout's scales `kept` are [frames, batch, width]."""
         self.outputs = offsets.clone(memory_format=torch.contiguous_format)
         self.weight, self.kept = weight, kept
+        self._add, self._frames = adder(weight.T, offsets.shape[1]), by_frame(self.outputs, kept)
 
-    def step(self, frame: int, inputs: Tensor) -> Tensor:
-        outputs, kept, weight = self._frames[frame]
-        return outputs.addmm_(inputs, weight).relu_().mul_(kept)
+    def step(self, inputs: Tensor) -> Tensor:
+        outputs, kept = next(self._frames)
+        return self._add(outputs, inputs).relu_().mul_(kept)
 
     def rewind(self) -> None:
         self.gradients = (self.outputs > 0) * self.kept
+        self._frames = by_frame(self.gradients, backwards=True)
 
-    def step_back(self, frame: int, gradient: Tensor) -> Tensor:
+    def step_back(self, gradient: Tensor) -> Tensor:
         """From the gradient of this frame's outputs to that of its inputs."""
-        return self.gradients[frame].mul_(gradient) @ self.weight
-
-    @cached_property
-    def _frames(self) -> list[tuple[Tensor, ...]]:
-        transposed = self.weight.T.contiguous()
-        return [(*views, transposed) for views in zip(self.outputs, self.kept, strict=True)]
+        return next(self._frames)[0].mul_(gradient) @ self.weight
 
 
 class GruTape:
@@ -47,9 +46,14 @@ class GruTape:
         self.gates = projected.clone(memory_format=torch.contiguous_format)
         self.recurrent = bias.repeat(n_frames, batch, 1)
         self.states = projected.new_zeros(1 + n_frames, batch, weight.shape[1])
+        self._add, both = adder(weight.T, batch), 2 * weight.shape[1]
+        self._frames = by_frame(
+            self.states[:-1], self.states[1:], self.recurrent, *self.recurrent.split(both, -1),
+            self.gates[..., :both], *self.gates.chunk(3, -1),
+        )  # fmt: skip
 
-    def step(self, frame: int) -> Tensor:
-        before, state, recurrent, to_both, to_new, both, reset, update, new = self._frames[frame]
+    def step(self) -> Tensor:
+        before, state, recurrent, to_both, to_new, both, reset, update, new = next(self._frames)
         self._add(recurrent, before)
         both.add_(to_both).sigmoid_()
         return torch.lerp(new.addcmul_(reset, to_new).tanh_(), before, update, out=state)
@@ -66,43 +70,32 @@ class GruTape:
         update.copy_(at_update)
         self.gradients = torch.zeros_like(self.states)
         self.gradients[1:] = state_gradients
+        self._add = adder(self.weight, self.states.shape[1])
+        self._frames = by_frame(
+            self.gradients[:-1], self.gradients[1:], self.gradients[1:, :, None], self.kept,
+            self.gates, self.recurrent,
+            *(part.unflatten(-1, (3, -1)) for part in (self.gates, self.recurrent)),
+            backwards=True,
+        )  # fmt: skip
 
-    def step_back(self, frame: int) -> Tensor:
+    def step_back(self) -> Tensor:
         """The gradient of this frame's projected inputs, once its state's is complete."""
-        before, own, spread, kept, gates, recurrent, *by_gate = self._frames_back[frame]
+        before, own, spread, kept, gates, recurrent, *by_gate = next(self._frames)
         for derivative in by_gate:
             derivative.mul_(spread)
-        self._add_back(before.addcmul_(own, kept), recurrent)
+        self._add(before.addcmul_(own, kept), recurrent)
         return gates
 
     def recurrent_gradients(self) -> tuple[Tensor, Tensor]:
         return weight_gradient(self.recurrent, self.states[:-1]), self.recurrent.sum((0, 1))
 
-    @cached_property
-    def _add(self) -> Adder:
-        return adder(self.weight.T, self.states.shape[1])
 
-    @cached_property
-    def _add_back(self) -> Adder:
-        return adder(self.weight, self.states.shape[1])
-
-    @cached_property
-    def _frames(self) -> list[tuple[Tensor, ...]]:
-        both = 2 * self.weight.shape[1]
-        views = (
-            self.states[:-1], self.states[1:], self.recurrent, *self.recurrent.split(both, -1),
-            self.gates[..., :both], *self.gates.chunk(3, -1),
-        )  # fmt: skip
-        return list(zip(*views, strict=True))
-
-    @cached_property
-    def _frames_back(self) -> list[tuple[Tensor, ...]]:
-        by_gate = (part.unflatten(-1, (3, -1)) for part in (self.gates, self.recurrent))
-        views = (
-            self.gradients[:-1], self.gradients[1:], self.gradients[1:, :, None], self.kept,
-            self.gates, self.recurrent, *by_gate,
-        )  # fmt: skip
-        return list(zip(*views, strict=True))
+def by_frame(*tensors: Tensor, backwards: bool = False) -> Iterator[tuple[Tensor, ...]]:
+    """Views of each frame, a few at a time: all at once would set off the garbage collector."""
+    order = -1 if backwards else 1
+    for start in range(0, len(tensors[0]), _BLOCK_FRAMES)[::order]:
+        blocks = (tensor[start : start + _BLOCK_FRAMES].unbind()[::order] for tensor in tensors)
+        yield from zip(*blocks, strict=True)
 
 
 def weight_gradient(gradients: Tensor, inputs: Tensor) -> Tensor:
