@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from syncdance.orchestration import LocalServer
 from syncdance.storage.workspace import Workspace
+from syncdance.tasks.pose.choice import pose_device
 from tests import fixtures, servers
 from tests.site import Site
 
@@ -20,6 +21,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+if pose_device() == "cpu":
+    os.environ["TRITON_INTERPRET"] = "1"  # read when Triton is imported
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers already fill the cores
 
 DATA = Path(os.environ.get("SYNCDANCE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -13,6 +13,7 @@ import soundfile
 import soxr
 
 from syncdance.clock import FPS, SAMPLE_RATE
+from syncdance.storage.atomic import is_draft
 from syncdance.tasks.demo.choreography import choreograph
 from syncdance.tasks.demo.songs import RATE, Song, compose, synthesise
 from syncdance.tasks.demo.studio import Studio, film
@@ -88,7 +89,8 @@ def syncdance(*arguments, **options):
 def files_in(workspace):
     """Each stored file with the time that it was written."""
     files = (path for path in Path(workspace.url).rglob("*") if path.is_file())
-    return {path: path.stat().st_mtime_ns for path in files if "prefect" not in path.parts}
+    files = (path for path in files if "prefect" not in path.parts and not is_draft(path.name))
+    return {path: path.stat().st_mtime_ns for path in files}
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,8 @@ from syncdance.clock import FPS, SAMPLE_RATE
 from syncdance.errors import UnreachableSource, UnusableSource
 from syncdance.tasks.video.ffmpeg_process import (
     FfmpegFailed,
-    file_url,
     open_input,
     piped,
-    scratch_file,
 )
 from syncdance.tasks.video.probe import Media, Picture, check_time_runs_on
 
@@ -98,11 +96,11 @@ def sound_of(media: Media, **options: float) -> Iterator[Any]:
     sound = sound.filter("aresample", **_FILL_GAPS).filter("atrim", start=0)
     # Where the channels or the rate change, as on television, ffmpeg's filters start anew and
     # forget the time. So one pass gives the sound one format, and the next places it.
-    with scratch_file("sound.nut") as path:
-        with _decoding(sound.output(file_url(path), acodec="pcm_f32le", **options), "audio"):
-            pass
-        uniform = ffmpeg.input(file_url(path), format="nut", copyts=None)
+    first_pass = sound.output("pipe:", format="nut", acodec="pcm_f32le", **options)
+    with _decoding(first_pass, "audio") as pipe:
+        uniform = ffmpeg.input(f"pipe:{pipe.fileno()}", format="nut", copyts=None)
         yield uniform.filter("aresample", first_pts=0, **_FILL_GAPS).filter("asetpts", "N/SR/TB")
+        pipe.read()  # what the next pass left, so that this one ends well
 
 
 def _from_start(media: Media, stream: int, timestamp_filter: str, **options: int) -> Any:

@@ -1,11 +1,13 @@
 """Running the command lines that ffmpeg-python builds."""
 
 import functools
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -52,6 +54,8 @@ def piped(output: Any, *, writing: bool = False) -> Iterator[IO[bytes]]:
     """Run ffmpeg and yield its standard output or, when `writing`, its standard input."""
     command = output.compile([executable(), "-nostdin", "-loglevel", "error", "-y"])
     ends: dict[str, Any] = {"stdin" if writing else "stdout": subprocess.PIPE}
+    inputs = (name for option, name in pairwise(command) if option == "-i")
+    ends["pass_fds"] = [int(name[5:]) for name in inputs if re.fullmatch(r"pipe:\d+", name)]
     # A file, since a damaged video prints enough to fill a pipe and stall.
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stderr=log, **ends)

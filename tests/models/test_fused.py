@@ -19,7 +19,6 @@ if ON_GPU:
 
 @pytest.fixture
 def fused_ring(monkeypatch):
-    monkeypatch.setenv("TRITON_INTERPRET", str(int(not ON_GPU)))
     pytest.importorskip("triton", reason="Triton comes with torch only on Linux")
     from syncdance.models.recurrence.fused import FusedRing
 
