@@ -6,7 +6,6 @@ DATA holds videos/, songs/, weights/ and ballroom_sources.csv. Nothing else shou
 """
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -69,7 +68,7 @@ def seconds(arguments: list, folder: str, environment: dict[str, str]) -> float:
         if arguments[0] == "serve":
             process.stdout.readline()
             taken = time.perf_counter() - began
-            process.send_signal(signal.SIGINT)
+            process.terminate()
         else:
             process.communicate()
             taken = time.perf_counter() - began

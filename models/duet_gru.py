@@ -11,6 +11,8 @@ from syncdance.models.generator import Recipe
 from syncdance.models.layers import precisely, prenet
 from syncdance.models.posture import POSE_SIZE
 from syncdance.models.recurrence import passes
+from syncdance.models.recurrence.choice import ring_for
+from syncdance.models.recurrence.ring import Ring
 
 
 class DuetGru(Duet):
@@ -38,7 +40,8 @@ class _Dancer(nn.Module):
 
     def forward(self, previous: Tensor, forced: Tensor, *context: Tensor) -> tuple[Tensor, Tensor]:
         """Poses [batch, frames, 30] and the decoder's states [batch, frames, hidden]."""
-        if not passes.has_kernel(self.encoder) and forced[:, 1:].all():
+        # As one kernel, the ring is the faster way for forced frames too.
+        if ring_for(self.encoder) is Ring and forced[:, 1:].all():
             encoded = passes.forced(self.encoder, self.prenet(previous))
             states = passes.forced(self.decoder, torch.cat([encoded, *context], -1))
         else:

@@ -19,6 +19,7 @@ HISTORY = FPS  # frames of the lead before a window: the longest delay of a cano
 _KNOTS = TOKEN_FRAMES // 2  # in a token: a pose for every two frames
 _N_RELATIONS = HISTORY + 2  # following at each delay from none up, and mirroring
 _HEAD_WIDTH, _MUSIC_WIDTH, _N_OCTAVES = 32, 16, 6
+_SPARED_BLOCK = 1
 _LOOSENESS = 0.5  # how far a partner strays from what they follow, in spreads
 
 
@@ -82,11 +83,13 @@ class Denoiser(nn.Module):
         smoother = cues.given.new_tensor(low_pass(cues.given.shape[1], float(self.cutoff_hz)))
         return Brief(cues, partners, cues[partners], easings_for(cues.known), smoother)
 
-    def forward(
-        self, noisy: Tensor, signal: Tensor, brief: Brief, without_block: int | None = None
-    ) -> Tensor:
+    def forward(self, noisy: Tensor, signal: Tensor, brief: Brief, guidance: float = 0) -> Tensor:
         """The clean poses [batch, frames, 30] in `noisy`, which is the share `signal` [batch] of
-        them and the rest noise."""
+        them and the rest noise.
+
+        A network's errors make a dance duller. Without one of its blocks it errs further the same
+        way, and `guidance` is how far to step away from that.
+        """
         cues, partners = brief.cues, brief.partners
         # Scaled as the best linear guess at the clean poses.
         share = signal[:, None, None]
@@ -102,12 +105,17 @@ class Denoiser(nn.Module):
             seen = self.following.seen(fits, brief.of_partners)
             states = states.index_add(0, partners, seen.float())
 
-        angles = signal[:, None] * 2 ** torch.arange(_N_OCTAVES, device=signal.device)
+        angles = signal[:, None] * torch.arange(_N_OCTAVES, device=signal.device).exp2()
         level = self.level(torch.cat([angles.sin(), angles.cos(), cues.has_lead[:, None]], -1))
         by = turns(states.shape[1], _HEAD_WIDTH, states.device)
         for index, block in enumerate(self.blocks):
-            states = states if index == without_block else block(states, level, by)
+            before, states = states, block(states, level, by)
+            if guidance and index == _SPARED_BLOCK:
+                states, level = torch.cat([before, states]), level.repeat(2, 1)
         states = F.rms_norm(states, states.shape[-1:])
+        if guidance:  # all that follows is linear
+            weaker, whole = states.chunk(2)
+            states = weaker.lerp(whole, 1 + guidance)
 
         made = precisely(self.head, states).view_as(knots)
         made = made + precisely(self.skip, states).flatten(1)[..., None] * knots

@@ -86,13 +86,9 @@ class Sampling:
 
 
 def _guess(denoiser: Denoiser, asked: _Question) -> Tensor:
-    """A network's errors make a dance duller. Without one of its blocks it errs further the
-    same way, so we step away from that. A partner who follows takes the lead's liveliness."""
-    guess = partial(denoiser, asked.noisy, asked.signal, asked.brief)
-    clean = guess()
-    if len(asked.brief.partners) == len(clean):
-        return clean
-    return clean + _GUIDANCE * (clean - guess(without_block=1))
+    # A partner who follows takes the lead's liveliness, and needs no guidance.
+    guidance = 0 if len(asked.brief.partners) else _GUIDANCE
+    return denoiser(asked.noisy, asked.signal, asked.brief, guidance)
 
 
 def _signal_for(unison: float) -> float:

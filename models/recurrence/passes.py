@@ -1,12 +1,12 @@
 """The two ways through a dancer, as functions that autograd can call."""
 
-from importlib.util import find_spec
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from syncdance.models.layers import linear, precisely
+from syncdance.models.recurrence.choice import ring_for
 from syncdance.models.recurrence.ring import Ring
 from syncdance.models.recurrence.tapes import DenseTape, GruTape, weight_gradient
 
@@ -43,29 +43,12 @@ def self_fed(
         primed = linear(head.bias.where(is_free, previous.transpose(0, 1)), first, first_bias)
         closing = first @ head.weight
     return _SelfFed.apply(
-        _ring_for(encoder), is_free.float(), prenet[-1](primed.new_ones(2, *primed.shape)),
+        ring_for(encoder), is_free.float(), prenet[-1](primed.new_ones(2, *primed.shape)),
         primed, closing,
         second_bias.expand_as(primed), second,
         encoder_bias.expand_as(heard), into_encoder, encoder_weight, encoder_recurrent_bias,
         heard, from_encoder, decoder_weight, decoder_recurrent_bias,
     ).transpose(0, 1)  # fmt: skip
-
-
-def has_kernel(encoder: nn.GRU) -> bool:
-    """Whether `self_fed` is one kernel, and then the faster way for forced frames too."""
-    return _ring_for(encoder) is not Ring
-
-
-def _ring_for(encoder: nn.GRU) -> type[Ring]:
-    device = next(encoder.parameters()).device
-    # The kernel multiplies in 16 bits, so training in full precision does without it.
-    may_round = torch.is_autocast_enabled(device.type) or not torch.is_grad_enabled()
-    if device.type == "cuda" and may_round and find_spec("triton"):
-        from syncdance.models.recurrence.fused import FusedRing
-
-        if FusedRing.fits(encoder.input_size, encoder.hidden_size, device):
-            return FusedRing
-    return Ring
 
 
 def _as_in_forward(context: Any, device: torch.device) -> torch.autocast:
