@@ -113,7 +113,7 @@ class Denoiser(nn.Module):
             if guidance and index == _SPARED_BLOCK:
                 states, level = torch.cat([before, states]), level.repeat(2, 1)
         states = F.rms_norm(states, states.shape[-1:])
-        if guidance:  # all that follows is linear
+        if len(states) > len(noisy):  # all that follows is linear, so the two can be mixed here
             weaker, whole = states.chunk(2)
             states = weaker.lerp(whole, 1 + guidance)
 
