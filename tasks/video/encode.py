@@ -58,7 +58,7 @@ def write_video(
             format="mp4",
             vcodec="libx264",
             preset="ultrafast" if drawn else "superfast",
-            crf=22 if drawn else 21,
+            **({"qp": 18} if drawn else {"crf": 21}),  # a fixed quantiser is quicker
             g=round(2 * fps) if drawn else 250,  # key frames wipe the specks that it leaves
             colorspace="smpte170m",  # the matrix that OpenCV converts with
             movflags="+faststart",

@@ -31,6 +31,8 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
 def main() -> None:
     # Prefect's log, tracebacks and all, goes to its UI. The terminal gets progress and one line.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    # Sources and torch already fill the cores, where numpy's idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _app()(sys.argv[1:], exit_on_error=False, print_error=False)
     except CycloptsError as error:
