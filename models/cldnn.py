@@ -13,7 +13,6 @@ from syncdance.clock import HOP
 from syncdance.models import losses
 from syncdance.models.batches import Batch, MusicBatch
 from syncdance.models.generator import Autoregressive, Feeding, Recipe
-from syncdance.models.layers import precisely
 from syncdance.models.normalisation import MIN_POSE_SPREAD, PoseScale
 from syncdance.models.posture import POSE_SIZE
 from syncdance.skeleton import N_JOINTS
@@ -116,10 +115,13 @@ class Cldnn(Autoregressive):
             part.split(_BLOCK_FRAMES, 1) for part in (lesson.music.features, previous, forced)
         )
         for samples, true, is_forced in zip(*blocks, strict=True):
-            for frame, sound in enumerate(self.listen(samples).unbind(1)):
-                fed = true[:, frame].where(is_forced[:, frame], memory.pose)
-                memory = self.step(sound, replace(memory, pose=fed))
-                poses.append(memory.pose)
+            sounds = self.listen(samples).float()
+            # A GPU would round the cell states to bfloat16 at every frame.
+            with torch.autocast(sounds.device.type, enabled=False):
+                for frame, sound in enumerate(sounds.unbind(1)):
+                    fed = true[:, frame].where(is_forced[:, frame], memory.pose)
+                    memory = self.step(sound, replace(memory, pose=fed))
+                    poses.append(memory.pose)
         return torch.stack(poses, 1)[:, :, None, None]
 
     def start(self, pose: Tensor) -> Memory:
@@ -146,7 +148,7 @@ class Cldnn(Autoregressive):
         encoder = _stacked(self.encoder, sound, memory.encoder)
         joined = torch.cat([self.bridge(encoder[-1][0]), memory.pose], -1)
         decoder = _stacked(self.decoder, joined, decoder)
-        return Memory(encoder, decoder, F.elu(precisely(self.head, decoder[-1][0])))
+        return Memory(encoder, decoder, F.elu(self.head(decoder[-1][0])))
 
 
 class CldnnSkip(Cldnn):

@@ -7,6 +7,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from syncdance.models.duet import PAPER, PAPER_RECIPE, Duet, DuetConfig, postnet
 from syncdance.models.generator import Recipe
@@ -136,11 +137,14 @@ class _Decoder(nn.Module):
             # What it would be fed is found without gradients; then all frames learn at once.
             with torch.no_grad():
                 made = self._in_order(previous, forced, heard, sources, by)[0]
+            torch.clear_autocast_cache()  # weights that were cast just now would take no gradients
             own = torch.cat([previous[:, :1], made[:, :-1]], 1)
             previous = previous.where(forced[..., None], own)
         whole = _Span.of(0, n_frames, config.context, by)
         return self._decode(previous, heard, [None] * config.layers, sources, whole)
 
+    # Not cuDNN's attention, which plans anew for each length of the cache.
+    @sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
     def _in_order(
         self, previous: Tensor, forced: Tensor, heard: Tensor, sources: list[Tensor], by: Tensor
     ) -> tuple[Tensor, Tensor]:

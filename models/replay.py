@@ -35,12 +35,18 @@ class Replayed(Generic[Inputs]):
             return self._graphs[shapes](inputs)
 
     def _captured(self, held: Inputs) -> Callable[[Inputs], Tensor]:
+        # Dead graphs keep their memory until the cache is emptied, which `torch.cuda.graph` does
+        # every time. That costs more than a dance.
+        free, total = torch.cuda.mem_get_info()
+        if free < total / 2:
+            torch.cuda.empty_cache()
         graph = torch.cuda.CUDAGraph()
-        # `torch.cuda.graph` would also empty the allocator's cache, which costs more than it all.
         with torch.cuda.stream(torch.cuda.Stream()):
             graph.capture_begin(capture_error_mode="thread_local")
-            output = self._work(held)
-            graph.capture_end()
+            try:
+                output = self._work(held)
+            finally:
+                graph.capture_end()
 
         def replay(inputs: Inputs) -> Tensor:
             for place, tensor in zip(held.tensors(), inputs.tensors(), strict=True):

@@ -20,7 +20,7 @@ from syncdance.storage.locks import locked
 
 _LOCK = re.compile(r"\.draft-[0-9a-f]{6}-[0-9a-f]{32}")  # by machine
 _OURS = f".draft-{digest(socket.gethostname())[:6]}-"
-_IDLE_S = 600
+_IDLE_S = 24 * 3600  # a video's poses are a draft for as long as they take to find
 
 
 @contextmanager

@@ -169,12 +169,17 @@ class Workspace:
 
     @contextmanager
     def _draft_of(self, place: str) -> Iterator[Path]:
+        target = Path(self.locate(place))
         try:
-            with atomic_path(Path(self.locate(place))) as draft:
+            with atomic_path(target) as draft:
                 yield draft
         except OSError as error:
+            # A whole stage runs in the block, and may fail on a file of its own.
+            file = Path(error.filename or target)
+            if not (file.parent == target.parent or file in target.parents):
+                raise
             raise SyncdanceError(
-                f"cannot write {self.locate(place)}: {error.strerror}; "
+                f"cannot write {target}: {error.strerror or error}; "
                 "mend that and run again, which keeps all finished work"
             ) from error
 

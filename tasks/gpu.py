@@ -24,7 +24,7 @@ def gpu_turn(
 ) -> Iterator[None]:
     """Wait for `device`, or for any GPU, and make it what `"cuda"` means to torch in this thread.
 
-    Under torchrun each process takes the GPU of its rank. Without a GPU, nothing waits.
+    Under torchrun a machine's first process takes the GPUs of all. Without one, nothing waits.
     """
     kind, _, number = (device or "cuda").partition(":")
     if kind != "cuda":
@@ -33,21 +33,20 @@ def gpu_turn(
     with imports.one_at_a_time:
         import torch
 
-    number = number or os.environ.get("LOCAL_RANK", "")
     # By UUID, since CUDA_VISIBLE_DEVICES gives one GPU different numbers in different processes.
-    wanted = {
-        str(torch.cuda.get_device_properties(index).uuid): index
-        for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
-        if number in ("", str(index))
-    }
-    if not wanted:
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    gpus = [str(torch.cuda.get_device_properties(index).uuid) for index in range(count)]
+    with ExitStack() as turn:
+        if "LOCAL_RANK" not in os.environ:
+            if wanted := [gpu for index, gpu in enumerate(gpus) if number in ("", str(index))]:
+                taken = turn.enter_context(turn_on(wanted, say))
+                turn.enter_context(torch.cuda.device(gpus.index(taken)))
+        elif os.environ["LOCAL_RANK"] == "0":
+            # In one order, so that two teams never hold half of the GPUs each.
+            for gpu in sorted(gpus[: int(os.environ["LOCAL_WORLD_SIZE"])]):
+                turn.enter_context(turn_on([gpu], say))
+        turn.callback(torch.cuda.empty_cache)
         yield
-        return
-    with turn_on(list(wanted), say) as name, torch.cuda.device(wanted[name]):
-        try:
-            yield
-        finally:
-            torch.cuda.empty_cache()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 
 import torch
 from torch import Tensor, distributed, nn
@@ -11,6 +12,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from syncdance.models.batches import Rows
 from syncdance.models.registry import choose_device
+
+_PATIENCE = timedelta(days=7)  # the first process may be waiting for its turn on the GPUs
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def joined(device_name: str | None) -> Iterator[Team]:
     if device.type == "cuda":
         device = choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
         yield Team(distributed.get_rank(), distributed.get_world_size(), device)
     finally:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from syncdance.errors import require
 from syncdance.models.evaluation import contest, performances
 from syncdance.models.recordings import Hearing, Recording
+from syncdance.models.registry import choose_device
 from syncdance.models.settings import TrainSettings
 from syncdance.storage.champions import lineage
 from syncdance.storage.datasets import StoredDataset
@@ -45,6 +46,6 @@ def compare(
         performances.whole_songs(
             model, unseen_songs([champion, challenger], dataset, model.hearing)
         )
-        for model in map(load_model, (champion, challenger))
+        for model in (load_model(one).to(choose_device()) for one in (champion, challenger))
     )
     return contest.judge(old, new, unseen_songs([champion, challenger], dataset))

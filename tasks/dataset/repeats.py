@@ -15,7 +15,7 @@ from syncdance.tasks.motion.parts import StoredMotion
 from syncdance.tasks.music.fingerprint import Fingerprint
 from syncdance.tasks.music.matching import Library, Match
 
-# About 2,000 minutes, in 0.7 GB. In a far larger library, every triplet is too common to count.
+# About 2,100 minutes, in 0.7 GB. In a far larger library, every triplet is too common to count.
 _LIBRARY_PEAKS = 1_500_000
 _MIN_COPIED_SHARE = 0.7
 _MAX_MISS = 0.3  # of the dance's own movement; two people on one choreography differ by more

@@ -64,7 +64,7 @@ def read_frames(
     output = stream.output("pipe:", format="rawvideo", pix_fmt="bgr24")
     output = output.global_args("-filter_complex_threads", str(_THREADS))
     n_bytes = height * width * 3
-    with _decoding(output, "video") as pipe:
+    with _decoding("video"), piped(output) as pipe:
         while len(frame := pipe.read(n_bytes)) == n_bytes:
             yield np.frombuffer(frame, np.uint8).reshape(height, width, 3)
 
@@ -78,8 +78,9 @@ def read_samples(media: Media) -> np.ndarray:
 def write_samples(media: Media, file: IO[bytes]) -> None:
     """The same into `file`, as raw float32."""
     with (
+        _decoding("audio"),
         sound_of(media, ac=1, ar=SAMPLE_RATE) as sound,
-        _decoding(sound.output("pipe:", format="f32le"), "audio") as pipe,
+        piped(sound.output("pipe:", format="f32le")) as pipe,
     ):
         shutil.copyfileobj(pipe, file)
 
@@ -97,10 +98,18 @@ def sound_of(media: Media, **options: float) -> Iterator[Any]:
     # Where the channels or the rate change, as on television, ffmpeg's filters start anew and
     # forget the time. So one pass gives the sound one format, and the next places it.
     first_pass = sound.output("pipe:", format="nut", acodec="pcm_f32le", **options)
-    with _decoding(first_pass, "audio") as pipe:
+    failure = None
+    with _decoding("audio"), piped(first_pass) as pipe:
         uniform = ffmpeg.input(f"pipe:{pipe.fileno()}", format="nut", copyts=None)
-        yield uniform.filter("aresample", first_pts=0, **_FILL_GAPS).filter("asetpts", "N/SR/TB")
-        pipe.read()  # what the next pass left, so that this one ends well
+        placed = uniform.filter("aresample", first_pts=0, **_FILL_GAPS)
+        try:
+            yield placed.filter("asetpts", "N/SR/TB")
+        except FfmpegFailed as error:
+            failure = error  # the next pass's own, unless this one fails too
+        while pipe.read(io.DEFAULT_BUFFER_SIZE):  # what the next left, so that this one ends well
+            pass
+    if failure:
+        raise failure
 
 
 def _from_start(media: Media, stream: int, timestamp_filter: str, **options: int) -> Any:
@@ -112,10 +121,9 @@ def _from_start(media: Media, stream: int, timestamp_filter: str, **options: int
 
 
 @contextmanager
-def _decoding(output: Any, kind: str) -> Iterator[IO[bytes]]:
+def _decoding(kind: str) -> Iterator[None]:
     try:
-        with piped(output) as pipe:
-            yield pipe
+        yield
     except FfmpegFailed as error:
         # The file opened when it was probed, so the fault may be this ffmpeg's, and may pass.
         raise UnreachableSource(f"ffmpeg cannot decode its {kind} ({error})") from error

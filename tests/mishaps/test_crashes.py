@@ -132,7 +132,7 @@ def test_another_machines_draft_is_removed_only_once_it_lies_idle(tmp_path):
     lock = tmp_path / f".draft-000000-{'a' * 32}"
     draft = lock.with_name(f"{lock.name}.part.mp4")
     lock.touch(), draft.touch()
-    for idle_s, left in ((0, {lock, draft}), (3600, set())):
+    for idle_s, left in ((3600, {lock, draft}), (2 * 86_400, set())):
         os.utime(draft, (time.time() - idle_s,) * 2)
         with scratch_in(tmp_path):
             pass

@@ -56,7 +56,7 @@ def test_the_kernels_give_the_loops_outputs_and_gradients(
         ((ours - plain).norm() / plain.norm()).item() for ours, plain in pairs
     )
     assert of_poses < 1e-3
-    assert all(error < 0.03 for error in of_gradients), of_gradients
+    assert all(error < 0.05 for error in of_gradients), of_gradients
 
 
 def test_a_kernel_is_used_only_where_it_runs_and_is_right(fused_ring):

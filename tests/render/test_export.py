@@ -64,6 +64,12 @@ def test_a_full_disk_leaves_the_old_files(export, tmp_path, monkeypatch):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"team.bvh": "old"}
 
 
+def test_an_encoder_that_fails_is_not_blamed_on_the_song(export, monkeypatch):
+    monkeypatch.setattr("syncdance.tasks.video.encode._AAC_KBITS_A_CHANNEL", "no rate")
+    with pytest.raises(SyncdanceError, match=r"cannot write .*dance\.mp4"):
+        export("dance.mp4", in_rows(2))
+
+
 def test_checking_a_destination_imports_no_numpy():
     code = "import sys, syncdance.tasks.render.destination; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
