@@ -1,4 +1,4 @@
-"""Whole frames in batches, for a GPU."""
+"""Whole frames in batches, for a GPU. Tested on the CPU alone."""
 
 import itertools
 from collections.abc import Iterable, Iterator
