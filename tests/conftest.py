@@ -23,10 +23,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 if pose_device() == "cpu":
     os.environ["TRITON_INTERPRET"] = "1"  # read when Triton is imported
-if "PYTEST_XDIST_WORKER" in os.environ:
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers already fill the cores
 
 DATA = Path(os.environ.get("SYNCDANCE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SLOW_FOLDERS = ("commands", "flows", "service")
+
+
+def pytest_xdist_setupnodes():
+    """The workers already fill the cores. Set before they start, so their children round alike."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files first, so that neither worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 @pytest.fixture(autouse=True)
